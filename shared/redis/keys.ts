@@ -1,0 +1,57 @@
+// Every Redis key and channel is named here. Keys with the same {tag} live on one node of a Redis Cluster, so one script
+// may use them together.
+
+const tagged =
+  (tag: string) =>
+  (...parts: (string | number)[]): string =>
+    `lr:{${tag}}:${parts.join(":")}`;
+
+/** A key for each execution is its prefix followed by the execution's id. */
+export function shardKeys(shard: number) {
+  const key = tagged(`s${shard}`);
+  return {
+    /** Stream of finished work on its way to history. */
+    journal: key("journal"),
+    /** Hash: the journal's size in `bytes`, and whatever its reader must remember. */
+    journalState: key("journal-state"),
+    journalLease: key("journal-lease"),
+    /** Hashes by execution id, which hold an execution from its acceptance to its end. */
+    holders: key("holders"),
+    executions: key("executions"),
+    payloads: key("payloads"),
+    /** Hash: the payload bytes of each line that has unfinished executions. */
+    lines: key("lines"),
+    /** Hash: how long one execution of each line computes. */
+    paces: key("paces"),
+    /** Prefixes. */
+    line: key("line", ""),
+    progress: key("progress", ""),
+    outcome: key("outcome", ""),
+    claim: key("claim", ""),
+    jobs: key("jobs"),
+  };
+}
+
+/** Revisions, bundles, users, keys and secrets. */
+export const catalogKey = tagged("catalog");
+
+/** A trigger's lease, cursor, health and rate. */
+export const triggerKey = (triggerId: string, ...parts: (string | number)[]): string => tagged(triggerId)(...parts);
+
+/** A data process's permits and local storage. */
+export const processKey = (processId: string, ...parts: (string | number)[]): string => tagged(processId)(...parts);
+
+/** An agent's rate. */
+export const agentKey = (project: string, agent: string, part: string): string => tagged(`${project}/${agent}`)(part);
+
+/** Facts about the installation and its running services. */
+export const unitKey = tagged("unit");
+
+export const channels = {
+  catalog: "lr:catalog",
+  /** Tells workers which line has work. */
+  work: "lr:work",
+  cancel: "lr:cancel",
+  /** Messages for one process. */
+  inbox: (instanceId: string): string => `lr:inbox:${instanceId}`,
+};

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { MAX_SHARDS } from "../model/ids.ts";
+import { limits } from "../model/limits.ts";
+import { Problem } from "../model/problem.ts";
+import { settingName } from "../model/setting-name.ts";
+import { duration } from "../model/units.ts";
+
+const port = z.coerce.number().int().min(0).max(65_535);
+const count = z.coerce.number().int().min(1);
+const list = z.string().transform((items) => items.split(",").map((item) => item.trim()));
+
+const schema = z.object({
+  redisUrl: z.string().describe("redis://, rediss://, or the path of a Unix socket"),
+  clickhouseUrl: z.string().optional().describe("http(s):// for a server, or chdb:DIRECTORY; only `history` needs it"),
+  historyUrl: z.string().optional().describe("The control port of `history`, when it runs in another process"),
+  host: z.string().default("127.0.0.1").describe("The address to listen on"),
+  port: port.default(7400).describe("The gateway's port"),
+  controlPort: port.default(7401).describe("The port of the control API, health checks and metrics"),
+  token: z.string().optional().describe("An administrator's token for the control API"),
+  secretKeys: list.default([]).describe("Keys that encrypt secrets, the current one first"),
+  filesRoot: z.string().optional().describe("The folder that `file:` agents may use"),
+  allowAddresses: list.default([]).describe("Otherwise forbidden hosts, or host:port pairs, that agents may reach"),
+  openlineageUrl: z.url().optional().describe("An OpenLineage endpoint to send runs to"),
+  openlineageToken: z.string().optional().describe("The bearer token for that endpoint"),
+  shards: count.max(MAX_SHARDS).default(1).describe("Shards of the queue; fixed when an installation first starts"),
+  slots: count.default(4096).describe("Tasks that one worker holds at once"),
+  grace: duration.prefault("25s").describe("How long a stopping service waits for work in flight"),
+  logLevel: z.enum(["trace", "debug", "info", "warn", "error", "silent"]).default("info"),
+  ...limits.shape,
+});
+export type Settings = z.output<typeof schema>;
+
+export function readSettings(environment: Record<string, string | undefined>): Settings {
+  const given = Object.keys(schema.shape).map((key) => [key, environment[settingName(key)] || undefined]);
+  const { data, error } = schema.safeParse(Object.fromEntries(given));
+  if (data) return data;
+  throw new Problem(
+    400,
+    error.issues.map(({ path, message }) => `${settingName(String(path[0]))}: ${message}`).join("\n"),
+  );
+}
