@@ -1,0 +1,17 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{cli,infra,load-tests,services,shared,tests}/**/*.test.{ts,tsx}"],
+    setupFiles: ["tests/support/setup.ts"],
+    // isolated-vm needs this flag, and a native addon needs a process of its own.
+    pool: "forks",
+    execArgv: ["--no-node-snapshot"],
+    // Tests mostly wait on servers, so they overlap well even on two cores.
+    maxWorkers: 2,
+    testTimeout: 60_000,
+    // A hook may have to install the server that it starts.
+    hookTimeout: 300_000,
+    expect: { poll: { timeout: 30_000, interval: 25 } },
+  },
+});
