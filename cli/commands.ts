@@ -1,0 +1,112 @@
+import type { Command } from "commander";
+
+interface Entry {
+  name: string;
+  summary: string;
+  /** It talks to no server, so it does not take `--url` and its kin. */
+  offline?: true;
+  /** Adds its arguments, options, examples and action, or its subcommands. */
+  define(command: Command): Promise<void>;
+}
+
+// A command's module is loaded only when that command is named, which keeps help and start-up quick.
+const history = () => import("./commands/history.ts");
+const work = () => import("./commands/work.ts");
+
+export const COMMANDS: Record<string, Entry[]> = {
+  "Running a server:": [
+    {
+      name: "up",
+      summary: "Run everything on this machine and deploy folders",
+      offline: true,
+      define: async (command) => (await import("./commands/up.ts")).defineUp(command),
+    },
+    {
+      name: "serve",
+      summary: "Run services against your own Redis and ClickHouse",
+      offline: true,
+      define: async (command) => (await import("./commands/serve.ts")).defineServe(command),
+    },
+  ],
+  "Developing:": [
+    {
+      name: "init",
+      summary: "Make a new project",
+      offline: true,
+      define: async (command) => (await import("./commands/init.ts")).defineInit(command),
+    },
+    {
+      name: "dev",
+      summary: "Redeploy on save and show runs as they happen",
+      define: async (command) => (await import("./commands/dev.ts")).defineDev(command),
+    },
+    {
+      name: "check",
+      summary: "Validate, build and type-check a project",
+      offline: true,
+      define: async (command) => (await import("./commands/check.ts")).defineCheck(command),
+    },
+    {
+      name: "test",
+      summary: "Run a project's test cases with mocked agents",
+      define: async (command) => (await import("./commands/test.ts")).defineTest(command),
+    },
+    {
+      name: "run",
+      summary: "Run a data process or a trigger by hand",
+      define: async (command) => (await work()).defineRun(command),
+    },
+  ],
+  "History:": [
+    {
+      name: "executions",
+      summary: "List, show, cancel and replay executions",
+      async define(command) {
+        (await history()).defineExecutions(command);
+        (await work()).defineExecutionActions(command);
+      },
+    },
+    {
+      name: "logs",
+      summary: "Show or follow what logic logged",
+      define: async (command) => (await history()).defineLogs(command),
+    },
+    {
+      name: "events",
+      summary: "List stored events",
+      define: async (command) => (await history()).defineEvents(command),
+    },
+    {
+      name: "lineage",
+      summary: "Walk the lineage graph from a node",
+      define: async (command) => (await history()).defineLineage(command),
+    },
+    {
+      name: "stats",
+      summary: "Show counts, failures and run times",
+      define: async (command) => (await history()).defineStats(command),
+    },
+    {
+      name: "erase",
+      summary: "Erase data from history",
+      define: async (command) => (await history()).defineErase(command),
+    },
+  ],
+  "Operating:": [
+    {
+      name: "triggers",
+      summary: "List, pause and resume triggers",
+      define: async (command) => (await import("./commands/triggers.ts")).defineTriggers(command),
+    },
+    {
+      name: "agents",
+      summary: "List and test a project's agents",
+      define: async (command) => (await import("./commands/agents.ts")).defineAgents(command),
+    },
+    {
+      name: "secrets",
+      summary: "Set, list and delete a project's secrets",
+      define: async (command) => (await import("./commands/secrets.ts")).defineSecrets(command),
+    },
+  ],
+};

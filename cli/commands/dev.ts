@@ -1,0 +1,3 @@
+import type { Command } from "commander";
+
+export function defineDev(_command: Command): void {}

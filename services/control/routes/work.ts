@@ -1,0 +1,6 @@
+import type { ServiceContext } from "../../../shared/service/service.ts";
+import type { Route } from "../route.ts";
+
+export function workRoutes(_context: ServiceContext): Route[] {
+  return [];
+}
