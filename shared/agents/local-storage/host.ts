@@ -1,0 +1,3 @@
+import type { BuiltInAgent } from "../host-half.ts";
+
+export const start: BuiltInAgent["start"] = () => ({});

@@ -1,0 +1,182 @@
+import type { CallRecord } from "../model/execution.ts";
+import type { HostCall, Message } from "../sandbox/task.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import type { AgentSession, TaskScope } from "./agents.ts";
+import { attachedAgent } from "./attached.ts";
+import type { Connections, SharedConnection } from "./connections.ts";
+import { callError, explain, failure } from "./error.ts";
+import { type Method, NO_VALUE } from "./host-half.ts";
+import type { CountCall } from "./metrics.ts";
+import { OpenCall, type TaskState } from "./open-call.ts";
+import { createCallLog } from "./records.ts";
+import { resolveAgent } from "./resolve.ts";
+
+const MAX_OPEN_CALLS = 10_000;
+const MAX_LINKS = 1000;
+
+export interface SessionParts {
+  secrets: Secrets;
+  connections: Connections;
+  /** The methods of the built-in agent of that type, if there is one. */
+  builtIn(type: string): Promise<Record<string, Method>> | undefined;
+  countCall: CountCall;
+}
+
+/** The members of a call's JSON that belong to the session. The isolate numbers the calls that it will refer to. */
+interface Envelope {
+  ref?: unknown;
+  id?: unknown;
+  upload?: unknown;
+  reason?: unknown;
+}
+
+export function openSession(
+  scope: TaskScope,
+  { secrets, connections, builtIn, countCall }: SessionParts,
+): AgentSession {
+  const log = createCallLog(scope.process.logic.length + 1);
+  const taken = new Map<string, SharedConnection>();
+  const open = new Set<OpenCall>();
+  const numbered = new Map<unknown, OpenCall>();
+  const links = new Set<string>();
+  let heldBytes = 0;
+  let isClosed = false;
+
+  const task: TaskState = {
+    scope,
+    kept: new Map(),
+    link(logic, access, dataset) {
+      const key = `${logic} ${access} ${dataset}`;
+      if (isClosed || links.size >= MAX_LINKS || links.has(key)) return;
+      links.add(key);
+      const process = `${scope.release.project}/${scope.process.name}`;
+      scope.link(
+        access === "read"
+          ? { label: access, source: dataset, target: process }
+          : { label: access, source: process, target: dataset },
+        logic,
+      );
+    },
+  };
+
+  function end(call: OpenCall, error?: unknown): void {
+    if (!open.delete(call)) return;
+    call.upload?.destroy();
+    const durationMs = performance.now() - call.startedTick;
+    const record: CallRecord = {
+      agent: call.name,
+      call: call.method,
+      target: call.agent?.redactor("errors").text(call.target) ?? call.target,
+      startedAt: call.startedAt,
+      durationMs: Math.round(durationMs * 100) / 100,
+    };
+    if (error !== undefined) record.error = explain(error, call.agent).reason;
+    log.add(call.logic, record);
+    if (call.isKnown) countCall(call.type, call.method, durationMs, error !== undefined);
+  }
+
+  function methodsFor(call: OpenCall, ref: unknown): Promise<Record<string, Method>> {
+    const own = builtIn(call.type);
+    if (own) return own;
+    call.name = attachedAgent(scope, call.logic, call.type, ref);
+    let shared = taken.get(call.name);
+    if (!shared) {
+      shared = connections.take(resolveAgent(scope.release, call.name, secrets));
+      taken.set(call.name, shared);
+    }
+    call.agent = shared.agent;
+    return shared.connection.then(({ methods }) => methods);
+  }
+
+  async function begin(request: HostCall, args: Envelope): Promise<Message> {
+    const call = new OpenCall(task, request, args.upload === true);
+    open.add(call);
+    if (args.id !== undefined) numbered.set(args.id, call);
+    try {
+      if (open.size > MAX_OPEN_CALLS) {
+        throw failure("TOO_MANY_CALLS", `a task may have ${MAX_OPEN_CALLS} calls in flight; await some first`);
+      }
+      const methods = await methodsFor(call, args.ref);
+      call.isKnown = Object.hasOwn(methods, call.method);
+      if (!call.isKnown) throw new TypeError(`there is no such call; there are ${Object.keys(methods).join(", ")}`);
+      call.signal.throwIfAborted();
+      const { json, bytes, rest } = await (methods[call.method] as Method)(args, call);
+      call.rest = rest?.[Symbol.asyncIterator]();
+      if (call.rest && open.has(call)) return { json, bytes };
+      if (call.rest) call.abort(call.signal.reason);
+      numbered.delete(args.id);
+      end(call);
+      return { json, bytes };
+    } catch (error) {
+      throw fail(call, args.id, error);
+    }
+  }
+
+  function fail(call: OpenCall, id: unknown, error: unknown): Error {
+    const cause = call.signal.aborted ? call.signal.reason : error;
+    numbered.delete(id);
+    end(call, cause);
+    return callError(cause, call);
+  }
+
+  /** `next` gives a call's next message, or null after the last. `push` adds to its upload, or ends it. */
+  async function proceed({ method, bytes }: HostCall, { id, reason }: Envelope): Promise<Message> {
+    const call = numbered.get(id);
+    if (!call) return NO_VALUE;
+    if (method === "push") {
+      const { upload } = call;
+      const refusal = await new Promise((done) =>
+        !upload ? done(true) : bytes ? upload.write(bytes, done) : upload.end(done),
+      );
+      return { json: String(!refusal) };
+    }
+    if (method === "next") {
+      try {
+        call.isReading = true;
+        const { done, value } = (await call.rest?.next()) ?? { done: true };
+        call.isReading = false;
+        if (!done) return value as Message;
+      } catch (error) {
+        throw fail(call, id, error);
+      }
+    }
+    const error = failure("ABORTED", reason === undefined ? "logic gave the call up" : String(reason));
+    numbered.delete(id);
+    end(call, call.rest && reason === undefined ? undefined : error);
+    if (method !== "next") call.abort(error);
+    return NO_VALUE;
+  }
+
+  return {
+    async call(request) {
+      if (isClosed) throw failure("ABORTED", "The task has ended");
+      if (!scope.process.logic[request.logic]) {
+        throw new TypeError("The aggregator may use only logging, session storage, variables and the result agent");
+      }
+      // Logic can send one buffer many times over, and each copy is held here until its call is answered.
+      const size = request.json.length + (request.bytes?.length ?? 0);
+      if (heldBytes > 2 * scope.process.memoryBytes) {
+        throw failure("TOO_MANY_CALLS", "Calls in flight hold over twice the task's `memory`; await some first");
+      }
+      heldBytes += size;
+      try {
+        return await (request.agent === "stream" ? proceed : begin)(request, JSON.parse(request.json) ?? {});
+      } finally {
+        heldBytes -= size;
+      }
+    },
+    async close() {
+      if (isClosed) return log.list();
+      isClosed = true;
+      for (const call of open) {
+        const error = failure("ABORTED", "the task ended first");
+        // A reply whose body was left unread is no failure.
+        end(call, call.rest && !call.isReading ? undefined : error);
+        call.abort(error);
+      }
+      if (task.kept.size > 0) await Promise.all(Array.from(task.kept.values(), (each) => each.release()));
+      for (const shared of taken.values()) shared.users--;
+      return log.list();
+    },
+  };
+}
