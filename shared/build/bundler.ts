@@ -10,7 +10,7 @@ export const SDK_MODULES = ["logicrail/sdk", "@fstnetwork/loc-logic-sdk", "@fstn
 
 const ENTRY = "?logic";
 /** The last such comment wins, so esbuild reads no map file that a source names. */
-const NO_INPUT_MAP = "\n//# sourceMappingURL=data:,";
+const NO_INPUT_MAP = "\n//# sourceMappingURL=data:application/json,{}";
 const LOADERS: Record<string, Loader> = {
   ts: "ts",
   mts: "ts",

@@ -1,20 +1,25 @@
-/** The way out of the isolate for one agent in one task. A call is made in the name of the logic that is running. */
+/** One task's way out of the isolate. */
 export interface Bridge {
   /**
-   * Becomes a `HostCall` whose `json` is the JSON of `value`, and gives the reply with its `json` parsed. The host's
-   * rejection is thrown with the same `name`, `message` and plain properties. The next logic starts only once every
-   * call has been answered.
+   * Makes a `HostCall` in the name of the logic that is running. The host's rejection is thrown with the same `name`,
+   * `message` and plain properties. The next logic starts only once every call has been answered.
    */
-  call<Reply = unknown>(
-    method: string,
-    value: unknown,
-    bytes?: Uint8Array,
-  ): Promise<{ value: Reply; bytes: Uint8Array }>;
+  call<Value = unknown>(agent: string, method: string, args: unknown, bytes?: Uint8Array): Promise<Reply<Value>>;
+  /** The reference names of the agents attached to the logic that is running. */
+  references(): string[];
+  /** A number that no other caller in this task gets. */
+  nextId(): number;
+}
+
+export interface Reply<Value> {
+  /** The reply's `json`, parsed. */
+  value: Value;
+  bytes: Uint8Array | undefined;
 }
 
 /**
- * The default export of `shared/agents/NAME/isolate.ts`, which gives that agent's members of the SDK. The file is
- * bundled with its imports, and evaluated afresh in each task that uses one of those members, so its state is the task's.
- * It may use the globals that logic has, and nothing from Node.
+ * The export `create` of `shared/agents/NAME/isolate.ts`, which gives that agent's members of the SDK. The file is
+ * bundled with its imports and evaluated afresh in each task that uses one of those members, so all its state is that
+ * task's. It may use the globals that logic has, and nothing from Node.
  */
 export type IsolateHalf = (bridge: Bridge) => object;

@@ -1,0 +1,5 @@
+/**
+ * The members that each `shared/agents/FOLDER/isolate.ts` gives. Each is exported by the SDK and is a global, except
+ * that `search` and `searchWithPattern` are methods of EventAgent.
+ */
+export const ISOLATE_HALVES: Record<string, string[]> = {};
