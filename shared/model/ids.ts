@@ -8,8 +8,13 @@ const hex = (value: number, digits: number): string => value.toString(16).padSta
 
 /** A UUIDv7 whose first 8 bits after the version are its shard. The 66 bits after those are securely random. */
 export function createExecutionId(createdAt: number, shard: number): string {
-  const time = hex(createdAt, 12);
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${hex(shard, 2)}${randomUUID().slice(17)}`;
+  return `${firstIdAt(createdAt)}-7${hex(shard, 2)}${randomUUID().slice(17)}`;
+}
+
+/** Text that sorts after every id made before that time, and before all others. */
+export function firstIdAt(time: number): string {
+  const digits = hex(Math.max(time, 0), 12);
+  return `${digits.slice(0, 8)}-${digits.slice(8)}`;
 }
 
 export function isExecutionId(text: string): boolean {

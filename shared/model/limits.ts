@@ -13,9 +13,13 @@ export const limits = z.object({
   maxChildren: count.default(100_000).describe("Child executions that one task may start"),
   maxLogs: size.prefault("1MB").describe("Logs kept for one task"),
   maxDepth: count.default(16).describe("Longest chain of invokes and event triggers"),
-  maxBacklog: count.default(500_000).describe("Unfinished executions of one trigger in one shard"),
+  maxBacklog: count.default(250_000).describe("Unfinished executions of one trigger in one shard"),
   maxBacklogBytes: size.prefault("1GB").describe("Payloads of one trigger's unfinished executions in one shard"),
+  maxSyncDelay: duration.prefault("3s").describe("Wait for a worker past which a crowded sync route refuses calls"),
+  maxBuffered: size.prefault("256MB").describe("Bodies that one gateway, or payloads that one worker, holds in memory"),
   maxJournal: size.prefault("512MB").describe("Records of one shard that history has not stored yet"),
+  maxQueryTime: duration.prefault("10s").describe("Longest that one history or lineage query may run"),
+  maxQueryMemory: size.prefault("1GB").describe("Memory that one such query may use"),
   retention: duration.prefault("30d").describe("How long executions and their logs are kept"),
 });
 export type Limits = z.output<typeof limits>;

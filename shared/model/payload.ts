@@ -50,3 +50,15 @@ export function createPostPayload(data: Uint8Array, contentType = "application/j
     data,
   );
 }
+
+const CREDENTIAL_HEADER = /^(?:(?:proxy-)?authorization|cookie|x-api-key)$/i;
+const MENTIONS_CREDENTIAL = /(?:authorization|cookie|x-api-key)":/i;
+
+/** The payload as history keeps it. */
+export function maskCredentials(payload: Payload): Payload {
+  if (payload.kind === "event" || !MENTIONS_CREDENTIAL.test(payload.fields)) return payload;
+  const fields: { headers?: Record<string, unknown> } = JSON.parse(payload.fields);
+  const headers = fields.headers ?? {};
+  for (const name of Object.keys(headers)) if (CREDENTIAL_HEADER.test(name)) headers[name] = "***";
+  return { ...payload, fields: JSON.stringify(fields) };
+}

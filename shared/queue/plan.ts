@@ -1,3 +1,4 @@
+import { triggerNode } from "../lineage/nodes.ts";
 import type { Plan, TriggerType } from "../model/execution.ts";
 import { Problem } from "../model/problem.ts";
 import type { DataProcess, Identity, Release, Trigger } from "../model/release.ts";
@@ -37,6 +38,7 @@ export function planOf(release: Release, trigger: Trigger): Plan {
     project: release.project,
     revision: release.revision,
     trigger: { type: TRIGGER_TYPE[trigger.type], id: trigger.id, name: trigger.name },
+    source: triggerNode(release, trigger),
     lane: route?.mode === "sync" ? "sync" : "background",
     tasks: trigger.processes.map(({ process, as }) => ({ process: identityOf(processOf(release, process)), as })),
     parallel: trigger.parallel,

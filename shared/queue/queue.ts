@@ -1,7 +1,14 @@
 import type { Execution, ExecutionStatus, Outcome, Plan, Task } from "../model/execution.ts";
 import type { Payload } from "../model/payload.ts";
+import type { Problem } from "../model/problem.ts";
+import type { Cancel } from "./cancel.ts";
+import type { Intake } from "./intake.ts";
+import type { Lines } from "./lines.ts";
+import type { Outcomes } from "./outcomes.ts";
+import type { Pressure } from "./pressure.ts";
+import type { Reader } from "./reader.ts";
 
-export interface Submission extends Pick<Execution, "key" | "caller" | "parentId" | "replayOf" | "depth"> {
+export interface Submission extends Pick<Execution, "key" | "caller" | "source" | "parentId" | "replayOf" | "depth"> {
   /** From `planOf` in plan.ts. Submissions with the same plan object travel together. */
   plan: Plan;
   payload: Payload;
@@ -45,6 +52,16 @@ export interface Backlog {
   oldestAt: number;
 }
 
+/** The parts that only a worker uses. */
+export interface WorkerSide {
+  lines: Lines;
+  intake: Intake;
+  reader: Reader;
+  pressure: Pressure;
+  outcomes: Outcomes;
+  cancel: Cancel;
+}
+
 export interface Queue {
   /**
    * Resolves once the execution is safe on disk. Rejects with a `Problem`: 413 past `maxBody`, 429 or 503 with
@@ -61,5 +78,8 @@ export interface Queue {
   backlogs(): Promise<Backlog[]>;
   /** Also cancels its children. False if it had already ended. */
   cancel(id: string): Promise<boolean>;
+  /** Counts work that was turned away before it reached `submit`. */
+  countRefusal(problem: Problem): void;
+  working: WorkerSide;
   close(): Promise<void>;
 }

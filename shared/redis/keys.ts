@@ -6,8 +6,7 @@ const tagged =
   (...parts: (string | number)[]): string =>
     `lr:{${tag}}:${parts.join(":")}`;
 
-/** A key for each execution is its prefix followed by the execution's id. */
-export function shardKeys(shard: number) {
+function nameShardKeys(shard: number) {
   const key = tagged(`s${shard}`);
   return {
     /** Stream of finished work on its way to history. */
@@ -15,6 +14,7 @@ export function shardKeys(shard: number) {
     /** Hash: the journal's size in `bytes`, and whatever its reader must remember. */
     journalState: key("journal-state"),
     journalLease: key("journal-lease"),
+    exportLease: key("export-lease"),
     /** Hashes by execution id, which hold an execution from its acceptance to its end. */
     holders: key("holders"),
     executions: key("executions"),
@@ -30,6 +30,15 @@ export function shardKeys(shard: number) {
     claim: key("claim", ""),
     jobs: key("jobs"),
   };
+}
+
+type ShardKeys = ReturnType<typeof nameShardKeys>;
+const keysByShard: ShardKeys[] = [];
+
+/** A key for each execution is its prefix followed by the execution's id. */
+export function shardKeys(shard: number): ShardKeys {
+  keysByShard[shard] ??= nameShardKeys(shard);
+  return keysByShard[shard];
 }
 
 /** Revisions, bundles, users, keys and secrets. */

@@ -1,0 +1,175 @@
+import type { JobJson, MinimalJob } from "bullmq";
+import type { Logger } from "pino";
+import { channels } from "../redis/keys.ts";
+import type { RedisStore } from "../redis/store.ts";
+import { Batch } from "./batch.ts";
+import { uniqueName } from "./jobs.ts";
+import type { Applied, Apply, NewJob } from "./ledger.ts";
+import { type Line, type Lines, LOCK_MS, UPKEEP_MS } from "./lines.ts";
+import type { Pressure } from "./pressure.ts";
+import { progressOf } from "./progress.ts";
+import type { Reader } from "./reader.ts";
+
+/** A worker, as the queue sees it. */
+export interface Consumer {
+  /** Sets room aside for one more batch of the line, if there is any. */
+  reserve(line: Line): boolean;
+  /** Follows each reservation, with no batch if the line had none. */
+  take(line: Line, batch: Batch | undefined): void;
+}
+
+/** Brings jobs from BullMQ to this process's worker, and keeps their locks. Lines that have work take turns. */
+export interface Intake {
+  start(consumer: Consumer): Promise<void>;
+  /** The consumer has room again. */
+  pull(): void;
+  /**
+   * Adds jobs through `write`. If this process's worker has room for them, it asks for them in the same write to Redis,
+   * which saves it a round trip, an fsync and reading them back.
+   */
+  offer(jobs: NewJob[], write: () => Promise<Applied>): Promise<Applied>;
+  /** Takes no more jobs, waits for those it holds, and hands back any that are left after `graceMs`. */
+  stop(graceMs: number): Promise<void>;
+}
+
+type Fetched = [job: JobJson | null, id: string, limitMs: number, nextDelayedAt: number];
+
+export function createIntake(parts: {
+  redis: RedisStore;
+  log: Logger;
+  lines: Lines;
+  apply: Apply;
+  reader: Reader;
+  pressure: Pressure;
+}): Intake {
+  const { redis, log, lines, apply, reader, pressure } = parts;
+  const held = new Map<string, Batch>();
+  const fetches = new Set<Promise<void>>();
+  /** Lines that may have a job. A line leaves when it is asked for one, and returns at the back if it gave one. */
+  const wanted = new Set<Line>();
+  const alarms = new Map<Line, NodeJS.Timeout>();
+  let consumer: Consumer | undefined;
+  let upkeep: NodeJS.Timeout | undefined;
+
+  const reserve = (line: Line): boolean => !pressure.journalRefusal(line.shard) && (consumer?.reserve(line) ?? false);
+
+  function want(line: Line): void {
+    wanted.add(line);
+    pull();
+  }
+
+  function pull(): void {
+    for (const line of wanted) {
+      if (!reserve(line)) continue;
+      wanted.delete(line);
+      fetch(line);
+    }
+  }
+
+  async function load(line: Line, job: JobJson, id: string): Promise<Batch["executions"]> {
+    const states = await reader.read(line.shard, JSON.parse(job.data));
+    return states.filter((state) => state !== undefined).filter((state) => state.job.id === id);
+  }
+
+  async function nextBatch(line: Line, offered?: { jobs: NewJob[]; applied: Promise<Applied> }) {
+    const token = uniqueName();
+    const [job, id, , nextDelayedAt] = (await line.jobs.moveToActive(token)) as Fetched;
+    if (nextDelayedAt) {
+      clearTimeout(alarms.get(line));
+      alarms.set(line, setTimeout(want, Math.min(nextDelayedAt - Date.now(), UPKEEP_MS) + 1, line).unref());
+    }
+    if (!job) return undefined;
+
+    const turn = job.attemptsStarted;
+    const own = turn === 1 ? offered?.jobs.find((each) => each.id === id) : undefined;
+    if (!own) want(line);
+    const running = held.get(id);
+    if (running?.turn === turn - 1) {
+      // Its lock lapsed, but no other worker has had it, so the work in flight goes on.
+      Object.assign(running, { token, turn });
+      return undefined;
+    }
+    running?.lose();
+
+    const duplicates = own && (await offered?.applied)?.duplicates;
+    const executions = duplicates
+      ? own.entries
+          .filter(({ execution }) => !duplicates.has(execution.id))
+          .map((entry) => ({ entry, progress: progressOf(entry.execution.plan) }))
+      : await load(line, job, id);
+    if (executions.length === 0) {
+      await line.jobs.moveToCompleted({ id, opts: {} } as MinimalJob, null, true, token, false);
+      return undefined;
+    }
+    const batch = new Batch({ line, id, executions, losses: job.stalledCounter, token, turn }, apply, log);
+    held.set(id, batch);
+    void batch.closed.then(() => held.get(id) === batch && held.delete(id));
+    return batch;
+  }
+
+  function fetch(line: Line, offered?: Parameters<typeof nextBatch>[1]): void {
+    const taker = consumer as Consumer;
+    const fetching = nextBatch(line, offered)
+      // A job that was taken but not read loses its lock, and comes round again.
+      .catch((error: Error) => void log.debug({ cause: error.message }, "Could not take a job"))
+      .then((batch) => {
+        fetches.delete(fetching);
+        taker.take(line, batch);
+      });
+    fetches.add(fetching);
+  }
+
+  async function keepUp(): Promise<void> {
+    const renewals = [...Map.groupBy(held.values(), ({ line }) => line)].map(([line, batches]) =>
+      line.jobs.extendLocks(
+        batches.map(({ id }) => id),
+        batches.map(({ token }) => token),
+        LOCK_MS,
+      ),
+    );
+    await Promise.all(renewals);
+    if (!consumer) return;
+    // This also makes up for any message about new work that was missed.
+    const active = await lines.active();
+    await Promise.all(active.map((line) => line.jobs.moveStalledJobsToWait()));
+    for (const line of active) wanted.add(line);
+    pull();
+  }
+
+  return {
+    pull,
+    async start(worker) {
+      consumer = worker;
+      await redis.subscribe(channels.work, (message) => {
+        const text = message.toString();
+        const space = text.indexOf(" ");
+        want(lines.named(Number(text.slice(0, space)), text.slice(space + 1)));
+      });
+      const run = (): void => void keepUp().catch((error) => log.debug({ cause: error.message }, "Upkeep failed"));
+      upkeep = setInterval(run, UPKEEP_MS);
+      redis.onReconnect(run);
+      run();
+    },
+    offer(jobs, write) {
+      for (const job of jobs) job.taken = job.delayMs === 0 && reserve(job.line);
+      redis.gatherWrites();
+      const applied = write();
+      for (const job of jobs) if (job.taken) fetch(job.line, { jobs, applied });
+      return applied;
+    },
+    async stop(graceMs) {
+      consumer = undefined;
+      const drained = Promise.all(fetches).then(() => Promise.all([...held.values()].map(({ closed }) => closed)));
+      const { promise: late, resolve } = Promise.withResolvers<void>();
+      const timer = setTimeout(resolve, graceMs);
+      await Promise.race([drained, late]);
+      clearTimeout(timer);
+      clearInterval(upkeep);
+      const handing = [...held.values()].map((batch) => {
+        batch.lose();
+        return batch.line.jobs.moveJobFromActiveToWait(batch.id, batch.token);
+      });
+      await Promise.allSettled(handing);
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import { createRedisBackend, type RedisQueueBackend } from "bullmq";
+import type { Plan, TriggerType } from "../model/execution.ts";
+import { shardKeys } from "../redis/keys.ts";
+import type { RedisStore } from "../redis/store.ts";
+
+/** A worker that has not renewed a job's lock for this long has lost the job. */
+export const LOCK_MS = 5_000;
+/** How often workers renew their locks and look for jobs whose lock has lapsed. */
+export const UPKEEP_MS = 1_000;
+
+const BATCH_WORK_MS = 4;
+const MAX_BATCH = 128;
+
+/**
+ * The unfinished executions of one trigger in one shard, and the BullMQ queue whose jobs carry them. With a queue for
+ * each trigger, no trigger's backlog stands in front of another's work.
+ */
+export interface Line extends Pick<Plan, "lane" | "project" | "trigger"> {
+  shard: number;
+  name: string;
+  jobs: RedisQueueBackend;
+  /** How long one of its executions computes, once a worker has measured that. */
+  paceMs?: number;
+}
+
+export interface Lines {
+  shards: number[];
+  of(plan: Plan, shard: number): Line;
+  named(shard: number, name: string): Line;
+  /** Those that have unfinished executions. */
+  active(): Promise<Line[]>;
+}
+
+/** A job holds a few milliseconds of work, so that slow or unknown work travels alone and spreads over workers. */
+export function batchSizeOf({ paceMs }: Line, waiting: number): number {
+  const size = paceMs === undefined ? waiting / 256 : BATCH_WORK_MS / paceMs;
+  return Math.min(Math.max(Math.floor(size), 1), MAX_BATCH);
+}
+
+export async function openLines(redis: RedisStore, shardCount: number): Promise<Lines> {
+  const options = { connection: redis.client, lockDuration: LOCK_MS, stalledInterval: UPKEEP_MS / 2 };
+  // BullMQ would fail a whole batch after a few stalls. The worker counts losses for each execution instead.
+  const root = createRedisBackend("root", { ...options, maxStalledCount: 2 ** 31 } as typeof options);
+  // The store already reports what happens to the connection.
+  root.on("error", () => {});
+  await root.waitUntilReady();
+
+  const shards = Array.from({ length: shardCount }, (_, shard) => shard);
+  const known = shards.map(() => new Map<string, Line>());
+  const names = new WeakMap<Plan, string>();
+
+  function named(shard: number, name: string): Line {
+    const lines = known[shard] as Map<string, Line>;
+    let line = lines.get(name);
+    if (line) return line;
+    const [lane, project, type, id, triggerName] = name.split("/") as [
+      Plan["lane"],
+      string,
+      TriggerType,
+      string,
+      string,
+    ];
+    const jobs = root.forQueue(name, shardKeys(shard).jobs) as RedisQueueBackend;
+    line = { shard, name, lane, project, trigger: { type, id, name: triggerName }, jobs };
+    lines.set(name, line);
+    return line;
+  }
+
+  return {
+    shards,
+    named,
+    of(plan, shard) {
+      let name = names.get(plan);
+      if (!name) {
+        name = [plan.lane, plan.project, plan.trigger.type, plan.trigger.id, plan.trigger.name].join("/");
+        names.set(plan, name);
+      }
+      return named(shard, name);
+    },
+    async active() {
+      const namesByShard = await Promise.all(shards.map((shard) => redis.client.hkeys(shardKeys(shard).lines)));
+      return namesByShard.flatMap((each, shard) => each.map((name) => named(shard, name)));
+    },
+  };
+}

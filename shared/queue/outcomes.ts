@@ -1,0 +1,163 @@
+import type { HistoryClient } from "../history/client.ts";
+import type { Outcome } from "../model/execution.ts";
+import { shardOf } from "../model/ids.ts";
+import { channels, shardKeys } from "../redis/keys.ts";
+import type { RedisStore } from "../redis/store.ts";
+import type { Ending } from "./ledger.ts";
+import type { Reader } from "./reader.ts";
+
+const TICK_MS = 50;
+/** An outcome that will be sent here is looked for only in case its message was lost. */
+const RECHECK_MS = 2_000;
+/** How long an expected outcome is kept for a submitter that is not waiting at that moment. */
+const UNCLAIMED_MS = 10_000;
+const SMALL_BYTES = 64 * 1024;
+const CHECKED_AT_ONCE = 1_000;
+
+interface Wait {
+  /** Workers will send the outcome here. */
+  sent: boolean;
+  checkedAt: number;
+  touchedAt: number;
+  outcome?: Outcome;
+  listeners: ((outcome: Outcome) => void)[];
+}
+
+export interface Announcement {
+  /** Outcomes to keep in Redis for a while, so that polling for a recent one asks nothing of history. */
+  recent: { id: string; ttl: number; text: string }[];
+  /** The message for each channel: a JSON list of outcomes, with only the id of a large one. */
+  inboxes: Map<string, string>;
+}
+
+/** Brings the end of an execution to whoever waits for it, in this process or another. */
+export interface Outcomes {
+  /** Called before the execution is opened, since its outcome can arrive before the receipt does. */
+  expect(id: string): void;
+  announce(endings: Ending[]): Announcement;
+  deliver(outcome: Outcome): void;
+  get(id: string, waitMs: number): Promise<Outcome | undefined>;
+}
+
+export async function createOutcomes(parts: {
+  redis: RedisStore;
+  reader: Reader;
+  history: Pick<HistoryClient, "outcome">;
+  closed: AbortSignal;
+}): Promise<Outcomes> {
+  const { redis, reader, history, closed } = parts;
+  const waits = new Map<string, Wait>();
+  let ticking = false;
+
+  async function lookUp(id: string): Promise<Outcome | undefined> {
+    const [glance] = await reader.glance(shardOf(id), [id]);
+    return glance?.outcome ?? history.outcome(id);
+  }
+
+  function deliver(outcome: Outcome): void {
+    const wait = waits.get(outcome.execution.id);
+    if (!wait) return;
+    wait.outcome = outcome;
+    if (wait.listeners.length > 0) waits.delete(outcome.execution.id);
+    for (const listener of wait.listeners) listener(outcome);
+  }
+
+  async function fetch(id: string): Promise<void> {
+    const outcome = waits.has(id) ? await lookUp(id).catch(() => undefined) : undefined;
+    if (outcome?.completedAt) deliver(outcome);
+  }
+
+  async function check(): Promise<void> {
+    const now = Date.now();
+    const due: string[] = [];
+    for (const [id, wait] of waits) {
+      if (wait.listeners.length === 0) {
+        if (now - wait.touchedAt > UNCLAIMED_MS) waits.delete(id);
+      } else if (now - wait.checkedAt >= (wait.sent ? RECHECK_MS : TICK_MS) && due.length < CHECKED_AT_ONCE) {
+        wait.checkedAt = now;
+        due.push(id);
+      }
+    }
+    for (const [shard, ids] of Map.groupBy(due, shardOf)) {
+      const holders = await redis.client.hmget(shardKeys(shard).holders, ...ids).catch(() => []);
+      await Promise.all(ids.filter((_, index) => holders[index] === null).map(fetch));
+    }
+  }
+
+  function tick(): void {
+    ticking = waits.size > 0 && !closed.aborted;
+    if (ticking) setTimeout(() => check().finally(tick), TICK_MS).unref();
+  }
+
+  function register(id: string, sent: boolean): Wait {
+    const now = Date.now();
+    const wait: Wait = { sent, checkedAt: now, touchedAt: now, outcome: undefined, listeners: [] };
+    waits.set(id, wait);
+    if (!ticking) tick();
+    return wait;
+  }
+
+  function listen(id: string, wait: Wait, waitMs: number): Promise<Outcome | undefined> {
+    if (wait.outcome) {
+      waits.delete(id);
+      return Promise.resolve(wait.outcome);
+    }
+    return new Promise((resolve) => {
+      const listener = (outcome: Outcome): void => {
+        clearTimeout(timer);
+        resolve(outcome);
+      };
+      const timer = setTimeout(() => {
+        wait.listeners = wait.listeners.filter((other) => other !== listener);
+        wait.touchedAt = Date.now();
+        resolve(lookUp(id));
+      }, waitMs);
+      wait.listeners.push(listener);
+    });
+  }
+
+  async function lookUpThenListen(id: string, waitMs: number): Promise<Outcome | undefined> {
+    const outcome = await lookUp(id);
+    if (!outcome || outcome.completedAt || waitMs <= 0) return outcome;
+    return listen(id, waits.get(id) ?? register(id, false), waitMs);
+  }
+
+  await redis.subscribe(channels.inbox(redis.instanceId), (message) => {
+    for (const item of JSON.parse(message.toString()) as (Outcome | string)[]) {
+      if (typeof item === "string") void fetch(item);
+      else deliver(item);
+    }
+  });
+  redis.onReconnect(() => {
+    for (const wait of waits.values()) wait.checkedAt = 0;
+  });
+
+  return {
+    deliver,
+    expect: (id) => void register(id, true),
+    get(id, waitMs) {
+      const wait = waits.get(id);
+      return wait && waitMs > 0 ? listen(id, wait, waitMs) : lookUpThenListen(id, waitMs);
+    },
+    announce(endings) {
+      const recent: Announcement["recent"] = [];
+      const messages = new Map<string, string[]>();
+      for (const { entry, record } of endings) {
+        const { execution, status, completedAt } = record;
+        // Whoever waited this long may have given up, and will poll.
+        const polled = !entry.replyTo || execution.key !== undefined || completedAt - execution.createdAt > 500;
+        const remote = entry.replyTo !== undefined && entry.replyTo !== redis.instanceId;
+        if (!polled && !remote) continue;
+        const tasks = record.tasks.map(({ status, result, error }) => ({ status, result, error }));
+        const text = JSON.stringify({ execution, status, completedAt, tasks } satisfies Outcome);
+        const small = text.length <= SMALL_BYTES;
+        if (polled || !small) recent.push({ id: execution.id, ttl: small ? 10_000 : 3_000, text });
+        if (!remote) continue;
+        const channel = channels.inbox(entry.replyTo as string);
+        if (!messages.has(channel)) messages.set(channel, []);
+        messages.get(channel)?.push(small ? text : `"${execution.id}"`);
+      }
+      return { recent, inboxes: new Map([...messages].map(([channel, items]) => [channel, `[${items.join()}]`])) };
+    },
+  };
+}
