@@ -1,3 +1,25 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { examples } from "../example.ts";
+import { addSettingFlags, environmentOf } from "../supervisor/flags.ts";
 
-export function defineUp(_command: Command): void {}
+const MAX_WORKERS = 256;
+
+function workerCount(text: string): number {
+  const count = Number(text);
+  if (Number.isInteger(count) && count >= 1 && count <= MAX_WORKERS) return count;
+  throw new InvalidArgumentError(`Expected a whole number from 1 to ${MAX_WORKERS}.`);
+}
+
+export function defineUp(command: Command): void {
+  addSettingFlags(command)
+    .argument("[dir...]", "project folders to deploy")
+    .option("--data <dir>", "where everything is kept; by default your user's data directory (LOGICRAIL_DATA)")
+    .addOption(
+      new Option("--workers <n>", "worker processes").env("LOGICRAIL_WORKERS").argParser(workerCount).default(1),
+    )
+    .addHelpText("after", examples("up shop", "up --data ./data --port 8080 --workers 4"))
+    .action(async (projects: string[], options) => {
+      const { up } = await import("../supervisor/up.ts");
+      await up(projects, options, environmentOf(options));
+    });
+}

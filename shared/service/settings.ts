@@ -7,9 +7,14 @@ import { duration } from "../model/units.ts";
 
 const port = z.coerce.number().int().min(0).max(65_535);
 const count = z.coerce.number().int().min(1);
-const list = z.string().transform((items) => items.split(",").map((item) => item.trim()));
+const list = z.string().transform((items) =>
+  items
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean),
+);
 
-const schema = z.object({
+export const settingsSchema = z.object({
   redisUrl: z.string().describe("redis://, rediss://, or the path of a Unix socket"),
   clickhouseUrl: z.string().optional().describe("http(s):// for a server, or chdb:DIRECTORY; only `history` needs it"),
   historyUrl: z.string().optional().describe("The control port of `history`, when it runs in another process"),
@@ -20,6 +25,10 @@ const schema = z.object({
   secretKeys: list.default([]).describe("Keys that encrypt secrets, the current one first"),
   filesRoot: z.string().optional().describe("The folder that `file:` agents may use"),
   allowAddresses: list.default([]).describe("Otherwise forbidden hosts, or host:port pairs, that agents may reach"),
+  denyAddresses: list.default([]).describe("Further hosts, ranges or host:port pairs that agents may not reach"),
+  httpProxy: z.string().optional().describe("The proxy for agents' http: URLs; by default `HTTP_PROXY`"),
+  httpsProxy: z.string().optional().describe("The proxy for agents' https: URLs; by default `HTTPS_PROXY`"),
+  noProxy: z.string().optional().describe("Hosts that agents reach without a proxy; by default `NO_PROXY`"),
   openlineageUrl: z.url().optional().describe("An OpenLineage endpoint to send runs to"),
   openlineageToken: z.string().optional().describe("The bearer token for that endpoint"),
   shards: count.max(MAX_SHARDS).default(1).describe("Shards of the queue; fixed when an installation first starts"),
@@ -28,11 +37,21 @@ const schema = z.object({
   logLevel: z.enum(["trace", "debug", "info", "warn", "error", "silent"]).default("info"),
   ...limits.shape,
 });
-export type Settings = z.output<typeof schema>;
+export type Settings = z.output<typeof settingsSchema>;
+
+/** Variables that other programs read too. */
+const STANDARD_NAMES: Record<string, string[]> = {
+  httpProxy: ["http_proxy", "HTTP_PROXY"],
+  httpsProxy: ["https_proxy", "HTTPS_PROXY"],
+  noProxy: ["no_proxy", "NO_PROXY"],
+};
 
 export function readSettings(environment: Record<string, string | undefined>): Settings {
-  const given = Object.keys(schema.shape).map((key) => [key, environment[settingName(key)] || undefined]);
-  const { data, error } = schema.safeParse(Object.fromEntries(given));
+  const given = Object.keys(settingsSchema.shape).map((key) => [
+    key,
+    [settingName(key), ...(STANDARD_NAMES[key] ?? [])].map((name) => environment[name]).find(Boolean),
+  ]);
+  const { data, error } = settingsSchema.safeParse(Object.fromEntries(given));
   if (data) return data;
   throw new Problem(
     400,

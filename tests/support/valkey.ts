@@ -1,3 +1,4 @@
+import { valkeyArguments } from "../../cli/supervisor/valkey.ts";
 import { findProgram } from "../../infra/toolchain/find-program.js";
 import { type Child, startChild } from "./child.ts";
 import { tempFolder } from "./folder.ts";
@@ -18,7 +19,7 @@ export async function startValkey(config: Record<string, string | number> = {}):
   const program = await findProgram("valkey-server");
   const port = await freePort();
   const all = { port, bind: "127.0.0.1", dir: tempFolder(), save: "", appendonly: "yes", appendfsync: "no", ...config };
-  const args = Object.entries(all).flatMap(([name, value]) => [`--${name}`, String(value)]);
+  const args = valkeyArguments(all);
   const launch = (): Promise<Child> => startChild(program, args, { ready: /Ready to accept connections/ });
   const valkey: Valkey = {
     url: `redis://127.0.0.1:${port}`,

@@ -1,0 +1,31 @@
+import { openCatalog } from "../catalog/open.ts";
+import { createHistoryClient } from "../history/client.ts";
+import { openQueue } from "../queue/open.ts";
+import { connectRedis } from "../redis/store.ts";
+import { checkRedis } from "./redis-check.ts";
+import type { ServiceContext } from "./service.ts";
+
+export type OwnParts = Pick<ServiceContext, "settings" | "log" | "metrics" | "controlServer">;
+
+/** Adds the stores to what a process has of its own. It waits for Redis, however long that takes. */
+export async function createContext(own: OwnParts): Promise<ServiceContext & { close(): Promise<void> }> {
+  const { settings, log, metrics, controlServer } = own;
+  const redis = await connectRedis({ url: settings.redisUrl, log });
+  await checkRedis(redis, log);
+  const history = createHistoryClient({ redis, url: () => settings.historyUrl ?? controlServer.listeningOrigin });
+  const [catalog, queue] = await Promise.all([
+    openCatalog({ redis, log }),
+    openQueue({ redis, settings, history, log, metrics }),
+  ]);
+  return {
+    ...own,
+    redis,
+    catalog,
+    queue,
+    history,
+    async close() {
+      await Promise.all([queue.close(), catalog.close()]);
+      redis.close();
+    },
+  };
+}
