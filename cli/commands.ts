@@ -11,6 +11,9 @@ interface Entry {
 
 // A command's module is loaded only when that command is named, which keeps help and start-up quick.
 const history = () => import("./commands/history.ts");
+const catalog = () => import("./commands/catalog.ts");
+const login = () => import("./commands/login.ts");
+const releasing = () => import("./commands/releasing.ts");
 const work = () => import("./commands/work.ts");
 
 export const COMMANDS: Record<string, Entry[]> = {
@@ -55,6 +58,63 @@ export const COMMANDS: Record<string, Entry[]> = {
       name: "run",
       summary: "Run a data process or a trigger by hand",
       define: async (command) => (await work()).defineRun(command),
+    },
+  ],
+  "Releasing:": [
+    {
+      name: "deploy",
+      summary: "Build a project and make it live",
+      define: async (command) => (await releasing()).defineDeploy(command),
+    },
+    {
+      name: "diff",
+      summary: "Show what a deploy would change, or compare revisions",
+      define: async (command) => (await releasing()).defineDiff(command),
+    },
+    {
+      name: "pull",
+      summary: "Write a deployed project to a folder",
+      define: async (command) => (await releasing()).definePull(command),
+    },
+    {
+      name: "revisions",
+      summary: "List a project's revisions",
+      define: async (command) => (await catalog()).defineRevisions(command),
+    },
+    {
+      name: "rollback",
+      summary: "Go back to an earlier revision",
+      define: async (command) => (await releasing()).defineRollback(command),
+    },
+    {
+      name: "undeploy",
+      summary: "Stop serving a project",
+      define: async (command) => (await releasing()).defineUndeploy(command),
+    },
+    {
+      name: "projects",
+      summary: "List deployed projects",
+      define: async (command) => (await catalog()).defineProjects(command),
+    },
+    {
+      name: "processes",
+      summary: "Search data processes by words and tags",
+      define: async (command) => (await catalog()).defineProcesses(command),
+    },
+    {
+      name: "library",
+      summary: "List library logic and who uses which revision",
+      define: async (command) => (await catalog()).defineLibrary(command),
+    },
+    {
+      name: "builds",
+      summary: "List a project's builds with their errors",
+      define: async (command) => (await catalog()).defineBuilds(command),
+    },
+    {
+      name: "openapi",
+      summary: "Describe a project's HTTP routes as OpenAPI",
+      define: async (command) => (await catalog()).defineOpenApi(command),
     },
   ],
   "History:": [
@@ -107,6 +167,51 @@ export const COMMANDS: Record<string, Entry[]> = {
       name: "secrets",
       summary: "Set, list and delete a project's secrets",
       define: async (command) => (await import("./commands/secrets.ts")).defineSecrets(command),
+    },
+    {
+      name: "keys",
+      summary: "Create, list and revoke API keys",
+      define: async (command) => (await import("./commands/keys.ts")).defineKeys(command),
+    },
+    {
+      name: "users",
+      summary: "Manage users and their roles",
+      define: async (command) => (await import("./commands/users.ts")).defineUsers(command),
+    },
+    {
+      name: "audit",
+      summary: "Show who did what",
+      define: async (command) => (await import("./commands/audit.ts")).defineAudit(command),
+    },
+  ],
+  "Signing in:": [
+    {
+      name: "login",
+      summary: "Sign in to a server and save it under a name",
+      offline: true,
+      define: async (command) => (await login()).defineLogin(command),
+    },
+    {
+      name: "logout",
+      summary: "Sign out of a saved server and forget it",
+      offline: true,
+      define: async (command) => (await login()).defineLogout(command),
+    },
+    {
+      name: "servers",
+      summary: "List saved servers, or choose one",
+      offline: true,
+      define: async (command) => (await login()).defineServers(command),
+    },
+    {
+      name: "whoami",
+      summary: "Show the server in use, and your roles there",
+      define: async (command) => (await login()).defineWhoami(command),
+    },
+    {
+      name: "studio",
+      summary: "Print a link that signs you in to Studio once",
+      define: async (command) => (await login()).defineStudio(command),
     },
   ],
 };

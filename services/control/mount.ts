@@ -3,13 +3,14 @@ import { z } from "zod";
 import { type Caller, projectsOf, type Role, requireRole } from "../../shared/access/caller.ts";
 import { stringifyJson } from "../../shared/api/json.ts";
 import { Problem } from "../../shared/model/problem.ts";
+import type { AuditLog } from "./access/audit.ts";
 import type { Access, AuditNote, Call, Route } from "./route.ts";
 
 export const API_PREFIX = "/api/v1";
 
 interface Gate {
   identify(request: FastifyRequest): Promise<Caller>;
-  record(entry: AuditNote & { action: string; actor: string }): Promise<void>;
+  record: AuditLog["record"];
 }
 
 function paramsOf(request: FastifyRequest): Record<string, string> {
@@ -19,7 +20,11 @@ function paramsOf(request: FastifyRequest): Record<string, string> {
 
 function admit(access: Access, caller: Caller, project = ""): void {
   if (access === "anyone" || caller.administrator) return;
-  if (caller.kind === "anonymous") throw new Problem(401, "Sign in, or send the header Authorization: Bearer TOKEN");
+  if (caller.kind === "anonymous")
+    throw new Problem(
+      401,
+      "The token is missing, wrong or expired. Sign in with `logicrail login`, or send Authorization: Bearer TOKEN",
+    );
   if (access === "signedIn") return;
   if (access === "administrator") throw new Problem(403, `This needs an administrator, which ${caller.name} is not`);
   if (typeof access === "string") requireRole(caller, access, project);
@@ -88,7 +93,7 @@ function mountRoute(server: FastifyInstance, route: Route, gate: Gate): void {
     };
     const result = await route.handle(call as Parameters<Route["handle"]>[0]);
     if (!checked) throw new Error(`${route.method} ${route.path} answered without checking the caller's projects`);
-    if (audit) await gate.record({ ...note, action: audit, actor: caller.name });
+    if (audit) await gate.record({ actor: caller.name, ...note, action: audit, address: request.ip });
 
     reply.header("cache-control", "no-store").header("x-content-type-options", "nosniff");
     if (result === undefined) return reply.code(204).send();

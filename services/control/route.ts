@@ -12,6 +12,8 @@ import type { Caller, Role } from "../../shared/access/caller.ts";
 export type Access = Role | { role: Role } | "administrator" | "signedIn" | "anyone";
 
 export interface AuditNote {
+  /** By default, the caller. */
+  actor?: string;
   project?: string;
   revision?: number;
   /** What was acted on. By default, the path's parameters other than `:project`. */

@@ -20,6 +20,7 @@ export const settingsSchema = z.object({
   historyUrl: z.string().optional().describe("The control port of `history`, when it runs in another process"),
   host: z.string().default("127.0.0.1").describe("The address to listen on"),
   port: port.default(7400).describe("The gateway's port"),
+  gatewayUrl: z.url().optional().describe("Where callers reach the gateway, for Studio and OpenAPI to show"),
   controlPort: port.default(7401).describe("The port of the control API, health checks and metrics"),
   token: z.string().optional().describe("An administrator's token for the control API"),
   secretKeys: list.default([]).describe("Keys that encrypt secrets, the current one first"),

@@ -1,0 +1,61 @@
+import { checkAgents } from "../../../shared/agents/check.ts";
+import type { Release } from "../../../shared/model/release.ts";
+import type { Fault } from "../../../shared/project/diagnostic.ts";
+import { indexRoutes, routesOf } from "../../../shared/project/routes.ts";
+import type { ServiceContext } from "../../../shared/service/service.ts";
+
+/** A fault refuses the deploy. A note is shown to whoever made it. */
+export interface Findings {
+  faults?: Fault[];
+  notes?: string[];
+}
+
+type Check = (release: Release, context: ServiceContext) => Findings | Promise<Findings>;
+
+/** A route that is not enabled still belongs to its project. */
+const routeOwners: Check = (release, { catalog }) => {
+  const others = [...catalog.releases().values()].filter(({ project }) => project !== release.project);
+  const ownerOf = indexRoutes<string>(
+    others.flatMap((other) =>
+      routesOf(other).map((route) => [route, `${route.method} ${route.path} of project "${other.project}"`]),
+    ),
+  );
+  const faults = routesOf(release).flatMap((route) => {
+    const owner = ownerOf(route);
+    return owner
+      ? [
+          {
+            path: ["triggers", route.name, "path"],
+            message: `${route.method} ${route.path} overlaps ${owner}; choose another path`,
+          },
+        ]
+      : [];
+  });
+  return { faults };
+};
+
+const agentsAndSecrets: Check = async (release, context) => {
+  const { project } = release;
+  const parts = [
+    ...release.agents.map((agent) => ({ path: ["agents", agent.name], agents: [agent], triggers: [] })),
+    ...release.triggers.flatMap((trigger) =>
+      trigger.type === "http" && typeof trigger.auth === "object"
+        ? [{ path: ["triggers", trigger.name, "auth"], agents: [], triggers: [trigger] }]
+        : [],
+    ),
+  ];
+  const faults: Fault[] = [];
+  for (const { path, ...part } of parts) {
+    const errors = await checkAgents({ project, ...part }, context);
+    faults.push(...errors.map((error) => ({ path, message: error.replace(/^\w+ "[^"]*": /, "") })));
+  }
+  return { faults };
+};
+
+/** What only the server can know about a release. */
+const CHECKS: Check[] = [routeOwners, agentsAndSecrets];
+
+export async function checkRelease(release: Release, context: ServiceContext): Promise<Required<Findings>> {
+  const all = await Promise.all(CHECKS.map((check) => check(release, context)));
+  return { faults: all.flatMap(({ faults = [] }) => faults), notes: all.flatMap(({ notes = [] }) => notes) };
+}

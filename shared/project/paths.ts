@@ -1,0 +1,10 @@
+import { posix } from "node:path";
+
+export const isPackagePath = (path: string): boolean => /(^|\/)node_modules(\/|$)/i.test(path);
+
+/** Whether a path is normalised, stays inside its folder and keeps out of git's, so that `pull` may write to it. */
+export const isInsidePath = (path: string): boolean =>
+  path === posix.normalize(path) && !/^\/|^\.$|^[a-z]:|[\\\p{Cc}]|(^|\/)(\.\.|\.git)(\/|$)|\/$/iu.test(path);
+
+/** Whether it can be one of the project's own files. */
+export const isProjectPath = (path: string): boolean => isInsidePath(path) && !isPackagePath(path);
