@@ -6,7 +6,7 @@ import type { Release } from "../model/release.ts";
 import { channels } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import type { RouteKey } from "./catalog.ts";
-import { requireKnownFormat, unpack } from "./format.ts";
+import { CATALOG_FORMAT, requireKnownFormat, unpack } from "./format.ts";
 import { KEYS } from "./layout.ts";
 
 type Changed = Buffer[] | null;
@@ -58,7 +58,7 @@ export function createCopy({ redis, log }: { redis: RedisStore; log: Logger }): 
   async function catchUp(): Promise<void> {
     const [state, current, paused, keys, secrets] = await read<Reply>(
       [KEYS.state, KEYS.copies, KEYS.current, KEYS.paused, KEYS.apiKeys, KEYS.secrets],
-      [copy.id, ...stamps],
+      [copy.id, ...stamps, CATALOG_FORMAT],
     );
     const [format, newVersion = "", ...newStamps] = state.map((field) => String(field ?? ""));
     requireKnownFormat(Number(format));

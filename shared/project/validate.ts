@@ -3,6 +3,9 @@ import { type Fault, type KeyPath, suggest } from "./diagnostic.ts";
 
 type Issue = z.core.$ZodIssue;
 
+/** Mending one value can uncover another, as when a trigger's `type` decides which keys it has. */
+const MAX_ROUNDS = 6;
+
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 const KINDS: Record<string, string> = {
   object: "keys and values",
@@ -77,7 +80,7 @@ export function validate<Schema extends z.ZodType>(
   schema: Schema,
   root: unknown,
 ): { data?: z.output<Schema>; faults: Fault[] } {
-  for (;;) {
+  for (let round = 1; ; round++) {
     const { data, error } = schema.safeParse(root, { error: listValidKeys });
     if (!error) return { data, faults: [] };
     const issues = flatten(error.issues);
@@ -89,7 +92,7 @@ export function validate<Schema extends z.ZodType>(
       Object(valueAt(root, issue.path.slice(0, -1)))[issue.path.at(-1) as PropertyKey] = meant;
       mended = true;
     }
-    if (!mended)
+    if (!mended || round === MAX_ROUNDS)
       return { faults: issues.slice(0, 1000).flatMap((issue) => faultsOf(issue, valueAt(root, issue.path))) };
   }
 }

@@ -13,7 +13,10 @@ const keyOf = (node: unknown): string =>
     .trim()
     .normalize();
 
+const ODD_SPACE = /(^ *|[:-])[\u00a0\u2000-\u200b\u202f\u3000]/;
+
 function hintFor(line: string): string {
+  if (line.startsWith("```")) return ". Remove the Markdown fence";
   if (/[{[,].*[\s[]\$\{/.test(line)) return `. Inside { } or [ ], put quotes around a value that holds \${…}`;
   return /:\s+\*/.test(line) ? ". Put quotes around a value that starts with *" : "";
 }
@@ -37,7 +40,8 @@ function offsetOf(document: Document, path: KeyPath): number {
  * A plain scalar that YAML would change by reading it, such as `1.10`, `007` or an id of 19 digits, stays the text that
  * was typed. Where the schema wants a number or a boolean, `validate` reads it as one.
  */
-export function readYaml(text: string): YamlFile {
+export function readYaml(source: string): YamlFile {
+  const text = source.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
     lineCounter,
@@ -46,14 +50,19 @@ export function readYaml(text: string): YamlFile {
     prettyErrors: false,
     logLevel: "error",
   });
+  const lineAt = (offset: number): string =>
+    text
+      .slice(offset - (lineCounter.linePos(offset).col || 1) + 1)
+      .slice(0, 500)
+      .split("\n")[0] ?? "";
   const at = (offset: number, message: string): Diagnostic => {
     const { line, col } = lineCounter.linePos(offset);
-    return { file: PROJECT_FILE, line: line || 1, column: col || 1, message };
+    const hint = ODD_SPACE.test(lineAt(offset))
+      ? " (this line has a no-break or wide space; YAML needs a plain one)"
+      : "";
+    return { file: PROJECT_FILE, line: line || 1, column: col || 1, message: message + hint };
   };
-  const syntaxAt = (offset: number, message: string): Diagnostic => {
-    const start = text.lastIndexOf("\n", offset - 1) + 1;
-    return at(offset, message + hintFor(text.slice(start, start + 500).split("\n")[0] ?? ""));
-  };
+  const syntaxAt = (offset: number, message: string): Diagnostic => at(offset, message + hintFor(lineAt(offset)));
 
   // Errors after the first mostly follow from it.
   const [error] = [...document.errors, ...document.warnings];
