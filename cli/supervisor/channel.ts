@@ -1,13 +1,13 @@
 import type { ChildProcess } from "node:child_process";
-import type { MetricObjectWithValues, MetricValue } from "prom-client";
+import type { Snapshot } from "../../shared/telemetry/metrics.ts";
 
 const ANSWER_WITHIN_MS = 3_000;
 
 /** How a process is doing. The supervisor's report covers all its children. */
 export interface Report {
   whyNotReady: string[];
-  /** A list for each process, if they were asked for. */
-  metrics: MetricObjectWithValues<MetricValue<string>>[][];
+  /** One for each process, if they were asked for. */
+  metrics: Snapshot[];
 }
 
 export type Reporter = (withMetrics: boolean) => Promise<Report>;

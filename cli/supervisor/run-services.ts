@@ -1,13 +1,13 @@
 import module from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { AggregatorRegistry } from "prom-client";
 import { announceServers } from "../../shared/agents/reach/own-servers.ts";
 import { createContext } from "../../shared/service/context.ts";
 import { createControlServer } from "../../shared/service/control-server.ts";
 import type { Service } from "../../shared/service/service.ts";
 import type { Settings } from "../../shared/service/settings.ts";
-import { createMetrics } from "../../shared/telemetry/metrics.ts";
+import { exposeStoreMetrics } from "../../shared/service/store-metrics.ts";
+import { createMetrics, formatSnapshots, takeSnapshot } from "../../shared/telemetry/metrics.ts";
 import type { Report, Reporter } from "./channel.ts";
 import { SERVICES, type ServiceName, STOP_MARGIN_MS } from "./services.ts";
 
@@ -29,20 +29,19 @@ export interface RunningServices {
 /** Starts services in this process. If one cannot start, the caller ends the process. */
 export async function runServices({ names, settings, log, supervised }: RunOptions): Promise<RunningServices> {
   const metrics = createMetrics();
-  if (supervised) metrics.setDefaultLabels({ child: supervised.child });
+  const served = supervised?.report ?? report;
   const controlServer = createControlServer({
     log,
-    whyNotReady: async () => (await (supervised?.report ?? report)(false)).whyNotReady,
-    async readMetrics() {
-      const registry = supervised ? AggregatorRegistry.aggregate((await supervised.report(true)).metrics) : metrics;
-      return registry.metrics();
-    },
+    whyNotReady: async () => (await served(false)).whyNotReady,
+    readMetrics: async () => formatSnapshots((await served(true)).metrics),
   });
   const stages = Object.values(Object.groupBy(names, (name) => SERVICES[name].stage));
   const [context] = await Promise.all([
     createContext({ settings, log, metrics, controlServer }),
     ...names.map((name) => SERVICES[name].load()),
   ]);
+
+  if (names.includes("control")) exposeStoreMetrics(context);
 
   const services = new Map<ServiceName, Service>();
   let stopping = false;
@@ -52,7 +51,10 @@ export async function runServices({ names, settings, log, supervised }: RunOptio
       context.redis.client.status !== "ready" && "Redis cannot be reached",
       ...[...services.values()].map((service) => service.whyNotReady?.()),
     ].filter((reason) => typeof reason === "string");
-    return { whyNotReady: [...new Set(whyNotReady)], metrics: withMetrics ? [await metrics.getMetricsAsJSON()] : [] };
+    return {
+      whyNotReady: [...new Set(whyNotReady)],
+      metrics: withMetrics ? [await takeSnapshot(metrics, supervised ? { child: supervised.child } : {})] : [],
+    };
   }
 
   for (const name of stages.flat().reverse()) services.set(name, await (await SERVICES[name].load()).start(context));

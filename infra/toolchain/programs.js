@@ -18,7 +18,7 @@ export const programs = {
   mysqld: { conda: "mysql-server", brew: "mysql" },
   minio: { conda: "minio-server", brew: "minio" },
   couchdb: { conda: "couchdb", brew: "couchdb" },
-  promtool: { conda: "prometheus", apt: "prometheus", brew: "prometheus" },
+  promtool: { apt: "prometheus", brew: "prometheus" },
   prometheus: { conda: "prometheus", apt: "prometheus", brew: "prometheus" },
   helm: { conda: "kubernetes-helm", brew: "helm" },
   "docker-compose": { conda: "docker-compose", brew: "docker-compose" },

@@ -1,4 +1,31 @@
-import { Counter, Gauge, Registry } from "prom-client";
+import {
+  AggregatorRegistry,
+  Counter,
+  Gauge,
+  type MetricObjectWithValues,
+  type MetricValue,
+  Registry,
+} from "prom-client";
+
+/** The values of one process's metrics at one moment, as plain data. */
+export type Snapshot = MetricObjectWithValues<MetricValue<string>>[];
+
+/** A metric that cannot be read, as while Redis is away, is left out: the others matter most just then. */
+export async function takeSnapshot(registry: Registry, labels: Record<string, string>): Promise<Snapshot> {
+  const results = await Promise.allSettled(
+    registry.getMetricsAsArray().map(({ name }) => registry.getSingleMetric(name)?.get()),
+  );
+  return results
+    .flatMap((result) => (result.status === "fulfilled" && result.value) || [])
+    .map((metric) => ({
+      ...metric,
+      values: metric.values.map((each) => ({ ...each, labels: { ...each.labels, ...labels } })),
+    }));
+}
+
+/** Prometheus's text format. */
+export const formatSnapshots = (snapshots: Snapshot[]): Promise<string> =>
+  AggregatorRegistry.aggregate(snapshots).metrics();
 
 /**
  * A registry with the process's own figures. They are read when it is scraped: prom-client's default metrics keep a

@@ -1,0 +1,40 @@
+import { Gauge } from "prom-client";
+import type { Backlog } from "../queue/queue.ts";
+import type { ServiceContext } from "./service.ts";
+
+/** Figures of the whole installation, read from Redis at each scrape. Every replica that exposes them gives the same. */
+export function exposeStoreMetrics({ metrics, queue, redis }: ServiceContext): void {
+  let reading: Promise<Backlog[]> | undefined;
+  const readBacklogs = (): Promise<Backlog[]> => (reading ??= queue.backlogs().finally(() => (reading = undefined)));
+
+  const perTrigger = (name: string, help: string, read: (backlog: Backlog) => number): Gauge =>
+    new Gauge({
+      name,
+      help,
+      labelNames: ["project", "trigger", "trigger_type"],
+      registers: [metrics],
+      async collect() {
+        const backlogs = await readBacklogs();
+        this.reset();
+        for (const each of backlogs) this.labels(each.project, each.trigger.name, each.trigger.type).set(read(each));
+      },
+    });
+  perTrigger("logicrail_backlog", "Executions that were accepted and have not ended", ({ count }) => count);
+  perTrigger(
+    "logicrail_backlog_age_seconds",
+    "Age of the oldest of them",
+    ({ oldestAt }) => (Date.now() - oldestAt) / 1000,
+  );
+
+  const fromInfo = (name: string, help: string, field: string): Gauge =>
+    new Gauge({
+      name,
+      help,
+      registers: [metrics],
+      async collect() {
+        this.set(Number(new RegExp(`^${field}:(\\d+)`, "m").exec(await redis.client.info("memory"))?.[1] ?? 0));
+      },
+    });
+  fromInfo("logicrail_redis_memory_bytes", "Memory that Redis uses", "used_memory");
+  fromInfo("logicrail_redis_memory_limit_bytes", "Its maxmemory, or 0 if it has none", "maxmemory");
+}
