@@ -1,21 +1,14 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { examples } from "../example.ts";
 import { addSettingFlags, environmentOf } from "../supervisor/flags.ts";
-
-const MAX_WORKERS = 256;
-
-function workerCount(text: string): number {
-  const count = Number(text);
-  if (Number.isInteger(count) && count >= 1 && count <= MAX_WORKERS) return count;
-  throw new InvalidArgumentError(`Expected a whole number from 1 to ${MAX_WORKERS}.`);
-}
+import { wholeNumber } from "../whole-number.ts";
 
 export function defineUp(command: Command): void {
   addSettingFlags(command)
     .argument("[dir...]", "project folders to deploy")
     .option("--data <dir>", "where everything is kept; by default your user's data directory (LOGICRAIL_DATA)")
     .addOption(
-      new Option("--workers <n>", "worker processes").env("LOGICRAIL_WORKERS").argParser(workerCount).default(1),
+      new Option("--workers <n>", "worker processes").env("LOGICRAIL_WORKERS").argParser(wholeNumber).default(1),
     )
     .addHelpText("after", examples("up shop", "up --data ./data --port 8080 --workers 4"))
     .action(async (projects: string[], options) => {

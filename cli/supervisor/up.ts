@@ -1,10 +1,12 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { findProgram, InstallError } from "../../infra/toolchain/find-program.js";
+import type { SignInLink } from "../../shared/api/access.ts";
 import { Problem } from "../../shared/model/problem.ts";
 import { settingName } from "../../shared/model/setting-name.ts";
 import { readSettings } from "../../shared/service/settings.ts";
 import { createLog } from "../../shared/telemetry/log.ts";
+import { createApi } from "../api.ts";
 import { usageProblem } from "../exit.ts";
 import { dataFolder, type LocalServer, localFile } from "../local.ts";
 import { remark } from "../output.ts";
@@ -15,6 +17,8 @@ import { choosePorts, urlOf } from "./ports.ts";
 import { requireAddons } from "./requirements.ts";
 import { stopRequested } from "./signals.ts";
 import { supervise } from "./supervisor.ts";
+
+const MAX_WORKERS = 256;
 
 export interface UpOptions {
   data?: string;
@@ -32,7 +36,8 @@ async function claimDataFolder(folder: string): Promise<void> {
   rmSync(localFile(folder), { force: true });
 }
 
-function checkArguments(projects: string[], environment: NodeJS.ProcessEnv): void {
+function checkArguments(projects: string[], workers: number, environment: NodeJS.ProcessEnv): void {
+  if (workers > MAX_WORKERS) throw usageProblem(`--workers takes at most ${MAX_WORKERS}. One for each core is enough.`);
   // Joining another installation's Redis would move its journal into this folder's history.
   const foreign = ["redisUrl", "clickhouseUrl", "historyUrl"].map(settingName).find((name) => environment[name]);
   if (foreign)
@@ -41,10 +46,21 @@ function checkArguments(projects: string[], environment: NodeJS.ProcessEnv): voi
   if (missing) throw usageProblem(`There is no folder ${missing} to deploy. \`logicrail init\` makes one.`);
 }
 
+async function greet({ gatewayUrl, controlUrl, token }: LocalServer, folder: string): Promise<void> {
+  // The link signs a browser in, so it is shown to a person and never written to a log.
+  const link = process.stderr.isTTY && (await createApi({ url: controlUrl, token }).post<SignInLink>("/session/link"));
+  remark(`
+Logicrail is up. Ctrl-C stops it.
+  Gateway  ${gatewayUrl}
+  Studio   ${controlUrl}${link ? link.path : ""}
+  Data     ${folder}
+`);
+}
+
 /** Runs a whole installation until it is asked to stop. */
 export async function up(projects: string[], options: UpOptions, environment: NodeJS.ProcessEnv): Promise<void> {
   requireAddons(["isolated-vm", "chdb"]);
-  checkArguments(projects, environment);
+  checkArguments(projects, options.workers, environment);
   const settings = readSettings({ ...environment, [settingName("redisUrl")]: "embedded" });
   const log = createLog({ level: settings.logLevel, name: "supervisor" });
   const valkeyProgram = await findProgram("valkey-server").catch((error: Error) => {
@@ -65,6 +81,7 @@ export async function up(projects: string[], options: UpOptions, environment: No
   const chosen = {
     port,
     controlPort,
+    gatewayUrl: settings.gatewayUrl ?? local.gatewayUrl,
     historyUrl: local.controlUrl,
     token: local.token,
     secretKeys: [...settings.secretKeys, ...unit.secretKeys].join(","),
@@ -81,11 +98,7 @@ export async function up(projects: string[], options: UpOptions, environment: No
       writePrivateFile(localFile(folder), JSON.stringify(local, null, 2));
       const { gatewayUrl, controlUrl } = local;
       log.info({ gatewayUrl, controlUrl, data: folder }, "Ready");
-      if (!options.json) {
-        remark(
-          `\nLogicrail is up. Ctrl-C stops it.\n  Gateway  ${gatewayUrl}\n  Studio   ${controlUrl}\n  Data     ${folder}\n`,
-        );
-      }
+      if (!options.json) await greet(local, folder);
       await stop;
     }
     log.info("Stopping");

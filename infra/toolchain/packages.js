@@ -37,7 +37,11 @@ export async function installPackages(folder, env = process.env) {
   await withLock(join(folder, ".install.lock"), async () => {
     if (hasPackages(folder, { development: true })) return;
     console.error(`Installing npm packages in ${folder}`);
-    await runInstaller("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { cwd: folder, env });
+    // Every native part comes prebuilt.
+    await runInstaller("npm", ["ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"], {
+      cwd: folder,
+      env,
+    });
     writeFileSync(markerOf(folder), "");
   });
 }

@@ -35,7 +35,10 @@ export const settingsSchema = z.object({
   shards: count.max(MAX_SHARDS).default(1).describe("Shards of the queue; fixed when an installation first starts"),
   slots: count.default(4096).describe("Tasks that one worker holds at once"),
   grace: duration.prefault("25s").describe("How long a stopping service waits for work in flight"),
-  logLevel: z.enum(["trace", "debug", "info", "warn", "error", "silent"]).default("info"),
+  logLevel: z
+    .enum(["trace", "debug", "info", "warn", "error", "silent"])
+    .default("info")
+    .describe("trace, debug, info, warn, error or silent"),
   ...limits.shape,
 });
 export type Settings = z.output<typeof settingsSchema>;
