@@ -29,8 +29,11 @@ interface Commit {
   done: PromiseWithResolvers<boolean>;
 }
 
-function weigh({ entry, events, leaves }: Step): number {
+function weigh({ entry, events, jobs = [], leaves }: Step): number {
   let bytes = 0;
+  // Opening an execution costs Redis about as much time as writing 4 KB.
+  for (const { entries } of jobs)
+    for (const { payload } of entries) bytes += payload.data.length + payload.fields.length + 4096;
   for (const { meta } of events?.events ?? []) bytes += meta.length + 200;
   if (typeof leaves !== "object") return bytes;
   for (const { result } of leaves.tasks) bytes += result?.json.length ?? 0;
@@ -44,6 +47,9 @@ export class Batch {
   readonly executions: { entry: Entry; progress: Progress }[];
   /** How often a worker was lost while it held this job. */
   readonly losses: number;
+  /** It was not delayed, and no worker has had it before. */
+  readonly isNew: boolean;
+  isLost = false;
   token: string;
   turn: number;
   /** Called if another worker takes the job over. Nothing can be committed after that. */
@@ -57,13 +63,17 @@ export class Batch {
   readonly #commits: Commit[] = [];
   #remaining: number;
   #writing = false;
-  #lost = false;
 
-  constructor(job: Pick<Batch, "line" | "id" | "executions" | "losses" | "token" | "turn">, apply: Apply, log: Logger) {
+  constructor(
+    job: Pick<Batch, "line" | "id" | "executions" | "losses" | "isNew" | "token" | "turn">,
+    apply: Apply,
+    log: Logger,
+  ) {
     this.line = job.line;
     this.id = job.id;
     this.executions = job.executions;
     this.losses = job.losses;
+    this.isNew = job.isNew;
     this.token = job.token;
     this.turn = job.turn;
     this.#apply = apply;
@@ -79,7 +89,7 @@ export class Batch {
    * Redis. Resolves to false if the batch was lost, and the step with it.
    */
   commit(step: Step): Promise<boolean> {
-    if (this.#lost) return Promise.resolve(false);
+    if (this.isLost) return Promise.resolve(false);
     let commit = this.#commits.at(-1);
     if (!commit || commit.bytes > COMMIT_BYTES) {
       commit = { steps: [], bytes: 0, done: Promise.withResolvers() };
@@ -93,8 +103,8 @@ export class Batch {
   }
 
   lose(): void {
-    if (this.#lost) return;
-    this.#lost = true;
+    if (this.isLost) return;
+    this.isLost = true;
     for (const { done } of this.#commits.splice(0)) done.resolve(false);
     this.onLost();
     this.#close();
@@ -128,7 +138,7 @@ export class Batch {
     }
     Object.assign(change, { line, id, ids: [...ids], step: uniqueName(), completes: this.#remaining === 0 });
 
-    for (let failures = 0; !this.#lost; failures++) {
+    for (let failures = 0; !this.isLost; failures++) {
       try {
         const turn = this.turn;
         const { stale } = await this.#apply(line.shard, jobs, { ...change, turn });

@@ -3,7 +3,7 @@ import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import { uniqueName } from "./jobs.ts";
 import type { Apply } from "./ledger.ts";
-import { childrenOf, finish, type Note } from "./progress.ts";
+import { CANCEL_NOTE, childrenOf, finish } from "./progress.ts";
 import type { JobState, Reader } from "./reader.ts";
 
 const AT_ONCE = 200;
@@ -17,7 +17,7 @@ export type Cancel = (ids: string[]) => Promise<number>;
  */
 export function createCancel({ redis, reader, apply }: { redis: RedisStore; reader: Reader; apply: Apply }): Cancel {
   const flag = redis.script(new URL("flag-cancelled.lua", import.meta.url));
-  const note = JSON.stringify({ type: "cancel" } satisfies Note);
+  const note = JSON.stringify(CANCEL_NOTE);
 
   async function removeIfEmpty({ line, id }: JobState): Promise<void> {
     const job = await line.jobs.getJobData(id);

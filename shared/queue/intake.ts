@@ -5,7 +5,7 @@ import type { RedisStore } from "../redis/store.ts";
 import { Batch } from "./batch.ts";
 import { uniqueName } from "./jobs.ts";
 import type { Applied, Apply, NewJob } from "./ledger.ts";
-import { type Line, type Lines, LOCK_MS, UPKEEP_MS } from "./lines.ts";
+import { announceWork, type Line, type Lines, LOCK_MS, UPKEEP_MS } from "./lines.ts";
 import type { Pressure } from "./pressure.ts";
 import { progressOf } from "./progress.ts";
 import type { Reader } from "./reader.ts";
@@ -49,6 +49,7 @@ export function createIntake(parts: {
   const wanted = new Set<Line>();
   const alarms = new Map<Line, NodeJS.Timeout>();
   let consumer: Consumer | undefined;
+  let pulling = false;
   let upkeep: NodeJS.Timeout | undefined;
 
   const reserve = (line: Line): boolean => !pressure.journalRefusal(line.shard) && (consumer?.reserve(line) ?? false);
@@ -59,6 +60,13 @@ export function createIntake(parts: {
   }
 
   function pull(): void {
+    if (pulling || wanted.size === 0) return;
+    pulling = true;
+    queueMicrotask(pullNow);
+  }
+
+  function pullNow(): void {
+    pulling = false;
     for (const line of wanted) {
       if (!reserve(line)) continue;
       wanted.delete(line);
@@ -101,7 +109,8 @@ export function createIntake(parts: {
       await line.jobs.moveToCompleted({ id, opts: {} } as MinimalJob, null, true, token, false);
       return undefined;
     }
-    const batch = new Batch({ line, id, executions, losses: job.stalledCounter, token, turn }, apply, log);
+    const isNew = turn === 1 && job.name === "batch";
+    const batch = new Batch({ line, id, executions, losses: job.stalledCounter, isNew, token, turn }, apply, log);
     held.set(id, batch);
     void batch.closed.then(() => held.get(id) === batch && held.delete(id));
     return batch;
@@ -167,7 +176,9 @@ export function createIntake(parts: {
       clearInterval(upkeep);
       const handing = [...held.values()].map((batch) => {
         batch.lose();
-        return batch.line.jobs.moveJobFromActiveToWait(batch.id, batch.token);
+        return batch.line.jobs
+          .moveJobFromActiveToWait(batch.id, batch.token)
+          .then(() => announceWork(redis, batch.line));
       });
       await Promise.allSettled(handing);
     },

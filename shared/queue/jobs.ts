@@ -12,7 +12,7 @@ export function uniqueName(): string {
   return `${origin}.${(counter++).toString(36)}`;
 }
 
-/** Packs new executions of one line into jobs, in order. */
+/** Packs new executions of one plan into jobs, in order. */
 export function packJobs(line: Line, entries: NewJob["entries"], delayMs: number): NewJob[] {
   const size = batchSizeOf(line, entries.length);
   const jobs: NewJob[] = [];

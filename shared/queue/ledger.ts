@@ -1,4 +1,4 @@
-import { createIORedisClient, type IRedisTransaction, type JobJson, type MinimalJob } from "bullmq";
+import { createIORedisClient, type IRedisClient, type IRedisTransaction, type JobJson, type MinimalJob } from "bullmq";
 import { encodeEntry, type FinishedExecution, type TaskEvents } from "../journal/record.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisArgument, RedisStore } from "../redis/store.ts";
@@ -85,7 +85,7 @@ function describeJob({ line, id, entries, moved, taken }: NewJob, args: RedisArg
 
 export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pressure: Pressure }): Apply {
   const { redis, outcomes, pressure } = parts;
-  const client = createIORedisClient(redis.client);
+  const client: IRedisClient = createIORedisClient(redis.client);
   const script = redis.script(new URL("measure.lua", import.meta.url), new URL("apply.lua", import.meta.url));
 
   function describeHeld(held: JobChange, args: RedisArgument[]): object {
@@ -126,7 +126,7 @@ export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pre
       held: held && describeHeld(held, args),
     });
 
-    const transaction = client.multi() as IRedisTransaction;
+    const transaction = client.multi();
     for (const job of jobs) addJob(transaction, job);
     script.enqueue(transaction, [holders, executions, payloads, lines, paces, journal, journalState], args);
     if (held?.completes) {

@@ -1,6 +1,6 @@
 import { createRedisBackend, type RedisQueueBackend } from "bullmq";
 import type { Plan, TriggerType } from "../model/execution.ts";
-import { shardKeys } from "../redis/keys.ts";
+import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 
 /** A worker that has not renewed a job's lock for this long has lost the job. */
@@ -35,6 +35,11 @@ export interface Lines {
 export function batchSizeOf({ paceMs }: Line, waiting: number): number {
   const size = paceMs === undefined ? waiting / 256 : BATCH_WORK_MS / paceMs;
   return Math.min(Math.max(Math.floor(size), 1), MAX_BATCH);
+}
+
+/** Tells workers that the line has a job. The script that opens executions does the same. */
+export async function announceWork(redis: RedisStore, { shard, name }: Line): Promise<void> {
+  await redis.client.publish(channels.work, `${shard} ${name}`);
 }
 
 export async function openLines(redis: RedisStore, shardCount: number): Promise<Lines> {

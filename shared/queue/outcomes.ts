@@ -37,6 +37,8 @@ export interface Outcomes {
   announce(endings: Ending[]): Announcement;
   deliver(outcome: Outcome): void;
   get(id: string, waitMs: number): Promise<Outcome | undefined>;
+  /** Calls the listener when the execution has ended. Returns the way to stop waiting. */
+  watch(id: string, listener: (outcome: Outcome) => void): () => void;
 }
 
 export async function createOutcomes(parts: {
@@ -97,29 +99,32 @@ export async function createOutcomes(parts: {
     return wait;
   }
 
-  function listen(id: string, wait: Wait, waitMs: number): Promise<Outcome | undefined> {
-    if (wait.outcome) {
-      waits.delete(id);
-      return Promise.resolve(wait.outcome);
-    }
+  function watch(id: string, listener: (outcome: Outcome) => void): () => void {
+    const wait = waits.get(id) ?? register(id, false);
+    wait.listeners.push(listener);
+    if (wait.outcome) deliver(wait.outcome);
+    return () => {
+      wait.listeners = wait.listeners.filter((other) => other !== listener);
+      wait.touchedAt = Date.now();
+    };
+  }
+
+  function listen(id: string, waitMs: number): Promise<Outcome | undefined> {
     return new Promise((resolve) => {
-      const listener = (outcome: Outcome): void => {
-        clearTimeout(timer);
-        resolve(outcome);
-      };
       const timer = setTimeout(() => {
-        wait.listeners = wait.listeners.filter((other) => other !== listener);
-        wait.touchedAt = Date.now();
+        stop();
         resolve(lookUp(id));
       }, waitMs);
-      wait.listeners.push(listener);
+      const stop = watch(id, (outcome) => {
+        clearTimeout(timer);
+        resolve(outcome);
+      });
     });
   }
 
   async function lookUpThenListen(id: string, waitMs: number): Promise<Outcome | undefined> {
     const outcome = await lookUp(id);
-    if (!outcome || outcome.completedAt || waitMs <= 0) return outcome;
-    return listen(id, waits.get(id) ?? register(id, false), waitMs);
+    return !outcome || outcome.completedAt || waitMs <= 0 ? outcome : listen(id, waitMs);
   }
 
   await redis.subscribe(channels.inbox(redis.instanceId), (message) => {
@@ -135,10 +140,8 @@ export async function createOutcomes(parts: {
   return {
     deliver,
     expect: (id) => void register(id, true),
-    get(id, waitMs) {
-      const wait = waits.get(id);
-      return wait && waitMs > 0 ? listen(id, wait, waitMs) : lookUpThenListen(id, waitMs);
-    },
+    watch,
+    get: (id, waitMs) => (waitMs > 0 && waits.has(id) ? listen(id, waitMs) : lookUpThenListen(id, waitMs)),
     announce(endings) {
       const recent: Announcement["recent"] = [];
       const messages = new Map<string, string[]>();

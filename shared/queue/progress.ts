@@ -17,6 +17,8 @@ export type Note =
   | { type: "children"; task: number; children: [digest: string, id: string][] }
   | { type: "cancel" };
 
+export const CANCEL_NOTE: Note = { type: "cancel" };
+
 export interface TaskProgress {
   attempts: Attempt[];
   /** Present once the task has ended. */

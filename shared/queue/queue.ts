@@ -17,7 +17,6 @@ export interface Submission extends Pick<Execution, "key" | "caller" | "source" 
    * execution. If their fingerprints differ it is refused with 422.
    */
   dedupe?: { key: string; ttlMs: number; fingerprint?: string };
-  delayMs?: number;
   /** The submitter will wait for the outcome, so workers send it here. */
   awaited?: boolean;
 }

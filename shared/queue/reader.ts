@@ -1,10 +1,11 @@
 import type { Outcome } from "../model/execution.ts";
+import { shardOf } from "../model/ids.ts";
 import { shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import { decodeHead, decodePayload, type Entry } from "./entry.ts";
 import type { Line, Lines } from "./lines.ts";
 import { prefixesOf } from "./prefixes.ts";
-import { type Progress, progressOf } from "./progress.ts";
+import { CANCEL_NOTE, type Progress, progressOf } from "./progress.ts";
 
 type Row = [holder: Buffer, head: Buffer, locked: number, turn: number, payload: Buffer, notes: Buffer[]];
 type EndedRow = [holder: null, outcome: Buffer | null];
@@ -35,6 +36,8 @@ export interface Reader {
   glance(shard: number, ids: string[]): Promise<Glance[]>;
   /** Undefined for each that is not open. */
   read(shard: number, ids: string[]): Promise<(OpenState | undefined)[]>;
+  /** Those, of any shards, that are open and have been cancelled. */
+  cancelled(ids: string[]): Promise<string[]>;
 }
 
 export function createReader(redis: RedisStore, lines: Lines): Reader {
@@ -59,6 +62,11 @@ export function createReader(redis: RedisStore, lines: Lines): Reader {
         const status = job.locked ? "running" : "queued";
         return { job, outcome: { execution, status, tasks: execution.plan.tasks.map(() => ({ status })) } };
       });
+    },
+    async cancelled(ids) {
+      const note = JSON.stringify(CANCEL_NOTE);
+      const found = await Promise.all(ids.map((id) => redis.client.lpos(shardKeys(shardOf(id)).progress + id, note)));
+      return ids.filter((_, index) => found[index] !== null);
     },
     async read(shard, ids) {
       return (await rowsOf(shard, "all", ids)).map((row) => {

@@ -8,7 +8,7 @@ import { createEntry, type Entry } from "./entry.ts";
 import type { Intake } from "./intake.ts";
 import { packJobs } from "./jobs.ts";
 import type { Applied, Apply, Claim } from "./ledger.ts";
-import type { Line, Lines } from "./lines.ts";
+import type { Lines } from "./lines.ts";
 import type { Outcomes } from "./outcomes.ts";
 import type { Pressure } from "./pressure.ts";
 import type { Receipt, Submission } from "./queue.ts";
@@ -19,8 +19,6 @@ const WRITE_COUNT = 1_024;
 const WRITE_BYTES = 8 * 1024 * 1024;
 
 interface Pending extends Entry {
-  line: Line;
-  delayMs: number;
   claim: Claim | undefined;
   resolve(receipt: Receipt): void;
   reject(problem: Problem): void;
@@ -65,8 +63,8 @@ export function createSubmit(parts: {
       for (const { reject } of group) reject(unavailable());
       return;
     }
-    const jobs = [...Map.groupBy(group, ({ line }) => line)].flatMap(([line, ofLine]) =>
-      [...Map.groupBy(ofLine, ({ delayMs }) => delayMs)].flatMap(([delay, entries]) => packJobs(line, entries, delay)),
+    const jobs = [...Map.groupBy(group, ({ execution }) => execution.plan)].flatMap(([plan, entries]) =>
+      packJobs(lines.of(plan, shard), entries, 0),
     );
     try {
       const applied = await intake.offer(jobs, () => apply(shard, jobs));
@@ -99,7 +97,7 @@ export function createSubmit(parts: {
         countRefusal(problem);
         fail(problem);
       };
-      const { plan, payload, dedupe, delayMs = 0 } = submission;
+      const { plan, payload, dedupe } = submission;
       if (payload.data.length > limits.maxBody) return reject(bodyTooLarge(limits));
 
       const digest = dedupe && hash("sha256", `${plan.trigger.id}${dedupe.key}`, "buffer");
@@ -115,7 +113,7 @@ export function createSubmit(parts: {
         fingerprint: dedupe.fingerprint ?? "",
         ttl: Math.ceil(dedupe.ttlMs),
       };
-      state.pending.push({ execution, payload, replyTo, line, delayMs, claim, resolve, reject });
+      state.pending.push({ execution, payload, replyTo, claim, resolve, reject });
       if (!state.writing) setImmediate(flush, state);
       state.writing = true;
     });
