@@ -1,13 +1,6 @@
-import type { Command } from "commander";
-
-export function defineExecutions(_command: Command): void {}
-
-export function defineLogs(_command: Command): void {}
-
-export function defineEvents(_command: Command): void {}
-
-export function defineLineage(_command: Command): void {}
-
-export function defineStats(_command: Command): void {}
-
-export function defineErase(_command: Command): void {}
+export { defineErase } from "./history/erase.ts";
+export { defineEvents } from "./history/events.ts";
+export { defineExecutions } from "./history/executions.ts";
+export { defineLineage } from "./history/lineage.ts";
+export { defineLogs } from "./history/logs.ts";
+export { defineStats } from "./history/stats.ts";

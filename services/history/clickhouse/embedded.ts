@@ -1,0 +1,44 @@
+import { mkdir } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
+import { Session } from "chdb";
+import { createChdbConnection } from "chdb/connection";
+import { type Engine, type EngineSettings, INSERT_SETTINGS } from "./engine.ts";
+import { sql } from "./sql.ts";
+
+const CONFIG = fileURLToPath(new URL("embedded.xml", import.meta.url));
+
+/** chdb keeps a connection's database and settings from one statement to the next. */
+const preamble = (settings: EngineSettings): string =>
+  ["USE logicrail", ...Object.entries(settings).map(([name, value]) => `SET ${name} = ${sql`${value}`.text}`)].join(
+    ";",
+  );
+
+export async function openEmbedded(path: string): Promise<Engine> {
+  await mkdir(path, { recursive: true, mode: 0o700 });
+  // The first session configures the engine for all that follow.
+  const inserter = new Session(path, { connectionArgs: [`--config-file=${CONFIG}`] });
+  await inserter.queryAsync(`CREATE DATABASE IF NOT EXISTS logicrail; ${preamble(INSERT_SETTINGS)}`);
+  const clients: ClickHouseClient[] = [];
+
+  return {
+    exclusive: true,
+    // Each statement holds one of libuv's four threads, and one must stay free for inserts.
+    readers: 3,
+    async connect(settings = {}) {
+      const connection = createChdbConnection({ path }) as never;
+      const client = createClient({ connection, log: { level: ClickHouseLogLevel.OFF } });
+      clients.push(client);
+      await client.command({ query: preamble(settings) });
+      return client;
+    },
+    // The client's own way in would turn the bytes into a string and back, on the event loop.
+    async insert({ table, columns, rows }) {
+      await inserter.insert({ table, columns, values: rows, format: "TabSeparated" });
+    },
+    async close() {
+      await Promise.all(clients.map((client) => client.close()));
+      inserter.close();
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { ClickHouseClient } from "@clickhouse/client";
+
+export type EngineSettings = Record<string, string | number>;
+
+/** What differs between the embedded ClickHouse and a server. */
+export interface Engine {
+  /** No other process can write to it, and its statements end when this process does. */
+  exclusive: boolean;
+  /** How many queries may run at once. */
+  readers: number;
+  /** A connection that runs one statement at a time, each with these settings. */
+  connect(settings?: EngineSettings): Promise<ClickHouseClient>;
+  /** `rows` are tab-separated. A server runs no two statements with the same `queryId` at once. */
+  insert(insert: { table: string; columns: string[]; rows: Buffer; queryId: string }): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** An insert becomes one part, so it is stored whole or not at all, and it is never dropped as a duplicate. */
+export const INSERT_SETTINGS: EngineSettings = {
+  async_insert: 0,
+  deduplicate_insert: "disable",
+  input_format_parallel_parsing: 0,
+  max_insert_block_size: 100_000_000,
+  min_insert_block_size_rows: 100_000_000,
+  min_insert_block_size_bytes: 2 ** 32,
+  max_threads: 1,
+};

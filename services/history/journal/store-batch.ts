@@ -1,0 +1,79 @@
+// Moves one batch from a shard's journal into ClickHouse, exactly once, whatever dies meanwhile.
+//
+//   lease -> read -> record the range -> insert into each table -> commit (trim the range, free the lease)
+//
+// A writer that finds a recorded range rebuilds the same inserts and sends only those that ClickHouse lacks. Two things
+// make that look safe on a server, where an insert can outlive its writer. The look has the insert's query id, so it
+// fails while the insert runs. And an insert carries the end of its lease as a deadline, so it cannot begin later.
+// A writer that fails therefore lets its lease run out instead of freeing it.
+import { decodeEntry } from "../../../shared/journal/record.ts";
+import type { Database } from "../clickhouse/database.ts";
+import { sql } from "../clickhouse/sql.ts";
+import { Batch } from "./batch.ts";
+import { type JournalStream, LEASE_MS, type Lease } from "./stream.ts";
+
+export interface Stored {
+  executions: number;
+  events: number;
+}
+
+interface Options {
+  database: Database;
+  stream: JournalStream;
+  shard: number;
+}
+
+interface Range {
+  batch: Batch;
+  firstId: string;
+  lastId: string;
+  bytes: number;
+}
+
+async function readRange({ stream, shard }: Options, lease: Lease): Promise<Range | undefined> {
+  let range: Range | undefined;
+  for await (const entries of stream.read(lease)) {
+    for (const { id, data } of entries) {
+      const entry = decodeEntry(data);
+      if (entry.format !== 1) {
+        throw new Error(`Journal entry ${id} has format ${entry.format}, from a newer Logicrail. Upgrade history too.`);
+      }
+      range ??= { batch: new Batch({ shard, firstId: id, serial: lease.serial }), firstId: id, lastId: id, bytes: 0 };
+      range.batch.add(entry);
+      range.lastId = id;
+      range.bytes += data.length;
+    }
+  }
+  return range;
+}
+
+/** The server's time when a lease that is renewed after this call ends, at the earliest. Empty means no deadline. */
+async function deadlineOf(database: Database): Promise<string> {
+  if (database.exclusive) return "";
+  const [row] = await database.check<{ now: number }>(sql`SELECT toUnixTimestamp64Milli(now64()) AS now`);
+  return String((row as { now: number }).now + LEASE_MS);
+}
+
+/** Undefined if nothing is waiting, or another writer has the shard. */
+export async function storeBatch(options: Options): Promise<Stored | undefined> {
+  const { database, stream, shard } = options;
+  const lease = await stream.lease({ force: database.exclusive });
+  const range = lease && (await readRange(options, lease));
+  if (!lease || !range) return undefined;
+  const { batch, firstId, lastId, bytes } = range;
+
+  for (const { table, columns, rows, proof } of batch.finish()) {
+    const queryId = `logicrail-${shard}-${firstId}-${table}`;
+    if (lease.pending) {
+      await database.check(sql`SELECT 1`, queryId);
+      await database.syncReplica();
+      if ((await database.check(proof)).length > 0) continue;
+    }
+    const deadline = await deadlineOf(database);
+    if (!(await stream.record(lease, lastId))) return undefined;
+    await database.insert({ table, columns, queryId, rows: Buffer.concat([Buffer.from(deadline), ...rows]) });
+  }
+
+  if (!(await stream.commit(lease, { lastId, bytes, serials: batch.serials }))) return undefined;
+  return { executions: batch.executions, events: batch.events };
+}

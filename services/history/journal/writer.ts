@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MAX_SHARDS } from "../../../shared/model/ids.ts";
+import { Problem } from "../../../shared/model/problem.ts";
+import type { ServiceContext } from "../../../shared/service/service.ts";
+import type { Database } from "../clickhouse/database.ts";
+import { createPool } from "../clickhouse/pool.ts";
+import { sql } from "../clickhouse/sql.ts";
+import { repeat } from "../repeat.ts";
+import { journalMetrics } from "./metrics.ts";
+import { storeBatch } from "./store-batch.ts";
+import { type JournalStream, LEASE_MS, openStream } from "./stream.ts";
+
+/** Fewer, larger inserts cost less. A query never waits for this timer. */
+const FLUSH_EVERY_MS = 1000;
+const LEASE_POLL_MS = 15;
+const MAX_WAIT_MS = 3 * LEASE_MS;
+/** Batches that are in memory at once, against a server. */
+const PARALLEL_BATCHES = 4;
+
+/** For each shard, how many tasks and events it has stored. */
+export type Position = number[];
+
+export interface Writer {
+  /** Resolves once ClickHouse holds all that is in the journal now. Rejects with a 503 if that takes too long. */
+  catchUp(): Promise<Position>;
+  /** What is stored already. */
+  position(): Promise<Position>;
+  /** Why the last batch could not be stored, if it could not. */
+  failure(): string | undefined;
+  stop(): Promise<void>;
+}
+
+type Context = Pick<ServiceContext, "redis" | "settings" | "log" | "metrics">;
+
+export async function startWriter(context: Context, database: Database): Promise<Writer> {
+  const { redis, settings, log } = context;
+  const streams = Array.from({ length: settings.shards }, (_, shard) => openStream(redis, shard));
+  const metrics = journalMetrics(context.metrics, streams);
+  const turns = createPool(database.exclusive ? 1 : PARALLEL_BATCHES, async () => true);
+  const storing = new Map<number, Promise<boolean>>();
+  const failures = new Map<number, string>();
+  let stopping = false;
+
+  async function storeNext(stream: JournalStream, shard: number): Promise<boolean> {
+    try {
+      const stored = await turns.use(async () =>
+        stopping ? undefined : metrics.timed(() => storeBatch({ database, stream, shard })),
+      );
+      if (stored) failures.delete(shard);
+      return stored !== undefined;
+    } catch (error) {
+      const cause = `History cannot store its journal: ${(error as Error).message.slice(0, 500)}`;
+      if (failures.get(shard) !== cause) log.error({ shard }, `${cause}; still trying`);
+      failures.set(shard, cause);
+      throw new Problem(503, cause, { retryAfter: 1 });
+    } finally {
+      storing.delete(shard);
+    }
+  }
+
+  /** All who wait for a shard share one batch. */
+  async function drain(stream: JournalStream, shard: number): Promise<number> {
+    const giveUpAt = performance.now() + MAX_WAIT_MS;
+    let state = await stream.state();
+    const target = state.stored + state.waiting;
+    while (state.stored < target && state.waiting > 0) {
+      if (stopping || performance.now() > giveUpAt) {
+        const cause = failures.get(shard) ?? `History is ${state.waiting} journal entries behind. Try again.`;
+        throw new Problem(503, cause, { retryAfter: 1 });
+      }
+      if (!storing.has(shard)) storing.set(shard, storeNext(stream, shard));
+      if (!(await storing.get(shard))) await sleep(LEASE_POLL_MS);
+      state = await stream.state();
+    }
+    // Another replica of history may have stored what this one could not.
+    failures.delete(shard);
+    return state.serial;
+  }
+
+  const drainAll = (): Promise<Position> => Promise.all(streams.map(drain));
+  const position = (): Promise<Position> => Promise.all(streams.map(async (stream) => (await stream.state()).serial));
+
+  // Serials must go on rising when Redis is newer than history.
+  if ((await position()).includes(0)) {
+    const latest = await database.check<{ shard: number; serial: number }>(sql`
+      SELECT executions.serial % ${MAX_SHARDS} AS shard, max(intDiv(executions.serial, ${MAX_SHARDS}) + length(processes)) AS serial
+      FROM executions GROUP BY shard`);
+    for (const { shard, serial } of latest) await streams[shard]?.resume(serial);
+  }
+
+  // A failure is logged where it happens, and Redis's absence by its store.
+  const flusher = repeat(FLUSH_EVERY_MS, () => drainAll().catch(() => {}));
+
+  return {
+    async catchUp() {
+      const reached = await drainAll();
+      await database.syncReplica();
+      return reached;
+    },
+    position,
+    failure: () => [...failures.values()][0],
+    async stop() {
+      stopping = true;
+      await Promise.allSettled([flusher.stop(), ...storing.values()]);
+    },
+  };
+}
