@@ -1,4 +1,4 @@
-import { afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, expect, test } from "vitest";
 import { startFaultProxy } from "../../tests/support/fault-proxy.ts";
 import { silentLog as log } from "../../tests/support/log.ts";
 import { startValkey } from "../../tests/support/valkey.ts";
@@ -7,11 +7,8 @@ import { pack } from "./format.ts";
 import { KEYS } from "./layout.ts";
 import { openCatalog } from "./open.ts";
 
-let valkey;
+const valkey = await startValkey();
 let opened = [];
-beforeAll(async () => {
-  valkey = await startValkey();
-});
 afterEach(async () => {
   await opened[0].client.flushall();
   for (const redis of opened) redis.close();
