@@ -15,7 +15,12 @@ const projectOf = (project) => ({
     project,
     agents: { [`${project}-agent`]: { type: "http", url: "https://crm.test" } },
     processes: { [`${project}-process`]: { logic: ["emit.js"] } },
-    triggers: Object.fromEntries(["a", "b"].map((name) => [name, { type: "http", path: `/${project}/${name}`, processes: [`${project}-process`] }])),
+    triggers: Object.fromEntries(
+      ["a", "b"].map((name) => [
+        name,
+        { type: "http", path: `/${project}/${name}`, processes: [`${project}-process`] },
+      ]),
+    ),
   },
   "emit.js": `export async function main() {
     console.log("${project} log");
@@ -45,12 +50,23 @@ describe("every route of the OpenAPI document", async () => {
       return { ...each, ...route, name: `${route.method} ${route.path}`, access: each["x-access"] };
     }),
   );
-  const namesWhere = (holds) => operations.filter(holds).map(({ name }) => name).sort();
+  const namesWhere = (holds) =>
+    operations
+      .filter(holds)
+      .map(({ name }) => name)
+      .sort();
   const ruleOf = ({ access }) => access.role ?? access;
 
   const key = await createKey();
-  const execution = (await product.gateway(`/${MARK}/a`, { json: {}, ...bearer(key.token) })).headers.get("x-execution-id");
-  const urlOf = ({ path }) => path.replace("{project}", MARK).replace("/keys/{id}", `/keys/${key.id}`).replace("{id}", execution).replace(/\{\w+\}/g, "a");
+  const execution = (await product.gateway(`/${MARK}/a`, { json: {}, ...bearer(key.token) })).headers.get(
+    "x-execution-id",
+  );
+  const urlOf = ({ path }) =>
+    path
+      .replace("{project}", MARK)
+      .replace("/keys/{id}", `/keys/${key.id}`)
+      .replace("{id}", execution)
+      .replace(/\{\w+\}/g, "a");
   const outsider = await createUser("outsider", "other", "owner");
   const RULES = ["anyone", "signedIn", "viewer", "developer", "owner", "administrator"];
   const callers = [
@@ -69,7 +85,9 @@ describe("every route of the OpenAPI document", async () => {
       // No route knows this parameter, so a caller who is admitted gets 400 and nothing is changed.
       const { status } = await as(token, `${urlOf(operation)}?probe=1`, { method: operation.method });
       const isAdmitted = RULES.indexOf(ruleOf(operation)) <= RULES.indexOf(reach);
-      expect(`${operation.name} ${status}`).toBe(`${operation.name} ${isAdmitted ? 400 : reach === "anyone" ? 401 : 403}`);
+      expect(`${operation.name} ${status}`).toBe(
+        `${operation.name} ${isAdmitted ? 400 : reach === "anyone" ? 401 : 403}`,
+      );
     }
   });
 
@@ -77,21 +95,38 @@ describe("every route of the OpenAPI document", async () => {
     // What a route needs to get as far as its handler. A new route that answers 400 must be added here.
     const QUERY = { node: "node", has: `${MARK}-label`, lacks: "none" };
     const BODIES = { "POST /executions/cancel": { project: MARK }, "POST /executions/replay": { project: MARK } };
-    for (const operation of operations.filter((each) => ruleOf(each) !== "anyone" && !each.path.startsWith("/session"))) {
+    for (const operation of operations.filter(
+      (each) => ruleOf(each) !== "anyone" && !each.path.startsWith("/session"),
+    )) {
       const { name, method, path, parameters } = operation;
-      const required = Object.fromEntries(parameters.filter((each) => each.in === "query" && each.required).map((each) => [each.name, QUERY[each.name]]));
-      const attempt = (query) => as(outsider, `${urlOf(operation)}?${new URLSearchParams({ ...required, ...query })}`, { method, json: BODIES[name] });
+      const required = Object.fromEntries(
+        parameters.filter((each) => each.in === "query" && each.required).map((each) => [each.name, QUERY[each.name]]),
+      );
+      const attempt = (query) =>
+        as(outsider, `${urlOf(operation)}?${new URLSearchParams({ ...required, ...query })}`, {
+          method,
+          json: BODIES[name],
+        });
       const { status, text } = await attempt({});
       if (method !== "GET" || /\{(project|id)\}/.test(path)) expect(`${name} ${status}`).toBe(`${name} 403`);
-      else expect(`${name} ${status} ${status === 200 ? text : ""}`).not.toMatch(new RegExp(`^${name} (400|5..)|${MARK}|${execution}`));
-      if (parameters.some((each) => each.in === "query" && each.name === "project")) expect(`${name} ${(await attempt({ project: MARK })).status}`).toBe(`${name} 403`);
+      else
+        expect(`${name} ${status} ${status === 200 ? text : ""}`).not.toMatch(
+          new RegExp(`^${name} (400|5..)|${MARK}|${execution}`),
+        );
+      if (parameters.some((each) => each.in === "query" && each.name === "project"))
+        expect(`${name} ${(await attempt({ project: MARK })).status}`).toBe(`${name} 403`);
     }
   });
 
   test("is closed and audited, but for those listed here", () => {
     expect(namesWhere((each) => ruleOf(each) === "anyone")).toEqual(["POST /session", "POST /session/token"]);
-    expect(namesWhere((each) => ruleOf(each) === "signedIn" && !each.path.startsWith("/session"))).toEqual(["GET /project-schema.json", "GET /projects"]);
-    expect(namesWhere((each) => each.method !== "GET" && ruleOf(each) === "viewer")).toEqual(["PUT /projects/{project}/folders/{folder}"]);
+    expect(namesWhere((each) => ruleOf(each) === "signedIn" && !each.path.startsWith("/session"))).toEqual([
+      "GET /project-schema.json",
+      "GET /projects",
+    ]);
+    expect(namesWhere((each) => each.method !== "GET" && ruleOf(each) === "viewer")).toEqual([
+      "PUT /projects/{project}/folders/{folder}",
+    ]);
     expect(namesWhere((each) => each.method !== "GET" && !each["x-audit"])).toEqual([
       "DELETE /session",
       "POST /projects/{project}/builds",
@@ -107,7 +142,9 @@ describe("API keys", () => {
   test("a key opens only its own routes, and none once it is revoked", async () => {
     const created = await product.cli(["keys", "create", MARK, "--route", "a", "--json"]);
     const { id, token } = JSON.parse(created.stdout);
-    expect(await Promise.all([`/${MARK}/a`, `/${MARK}/b`, "/other/a"].map((path) => open(token, path)))).toEqual([200, 403, 403]);
+    expect(await Promise.all([`/${MARK}/a`, `/${MARK}/b`, "/other/a"].map((path) => open(token, path)))).toEqual([
+      200, 403, 403,
+    ]);
     expect(await open((await createKey({ role: "developer" })).token, `/${MARK}/a`)).toBe(403);
     await product.api(`/keys/${id}`, { method: "DELETE" });
     expect(await open(token, `/${MARK}/a`)).toBe(401);
@@ -115,7 +152,10 @@ describe("API keys", () => {
   });
 
   test("a key expires", async () => {
-    const [route, control] = [await createKey({ expiresIn: "200ms" }), await createKey({ expiresIn: "200ms", role: "viewer" })];
+    const [route, control] = [
+      await createKey({ expiresIn: "200ms" }),
+      await createKey({ expiresIn: "200ms", role: "viewer" }),
+    ];
     expect(await open((await createKey({ expiresIn: "1h" })).token, `/${MARK}/a`)).toBe(200);
     await expect.poll(() => open(route.token, `/${MARK}/a`)).toBeGreaterThanOrEqual(401);
     await expect.poll(async () => (await as(control.token, "/projects")).status).toBe(401);
@@ -124,7 +164,10 @@ describe("API keys", () => {
   test("no key, password or session token is stored or logged", async () => {
     const secrets = [(await createKey()).token, await createUser("careful"), PASSWORD];
     const folder = join(product.data, "valkey", "appendonlydir");
-    const stored = readdirSync(folder).map((file) => readFileSync(join(folder, file), "utf8")).join("") + product.supervisor.output();
+    const stored =
+      readdirSync(folder)
+        .map((file) => readFileSync(join(folder, file), "utf8"))
+        .join("") + product.supervisor.output();
     expect(stored).toContain("careful");
     expect(secrets.filter((secret) => stored.includes(secret))).toEqual([]);
   });
@@ -161,7 +204,8 @@ describe("sessions", () => {
 
     const [cookie] = reply.headers.get("set-cookie").split(";");
     const both = { cookie: `theme=dark; ${cookie}`, "x-csrf-token": reply.body.csrfToken };
-    for (const headers of [{ cookie }, { "x-csrf-token": reply.body.csrfToken }, bearer(cookie.split("=")[1]).headers]) expect((await call(url, { headers })).status).toBe(401);
+    for (const headers of [{ cookie }, { "x-csrf-token": reply.body.csrfToken }, bearer(cookie.split("=")[1]).headers])
+      expect((await call(url, { headers })).status).toBe(401);
     expect((await call(url, { headers: both })).body).toMatchObject({ administrator: true });
     await call(url, { method: "DELETE", headers: both });
     expect((await call(url, { headers: both })).status).toBe(401);
@@ -171,7 +215,10 @@ describe("sessions", () => {
     const env = { LOGICRAIL_CONFIG: tempFolder() };
     const cli = (args, input) => runCli(args, { env, input });
     await product.cli(["users", "create", "ops@example.com"], { input: `${PASSWORD}\r\n` });
-    expect((await cli(["login", product.controlUrl, "--name", "staging", "--user", "ops@example.com"], `${PASSWORD}\n`)).code).toBe(0);
+    expect(
+      (await cli(["login", product.controlUrl, "--name", "staging", "--user", "ops@example.com"], `${PASSWORD}\n`))
+        .code,
+    ).toBe(0);
     expect(statSync(join(env.LOGICRAIL_CONFIG, "servers.json")).mode & 0o777).toBe(0o600);
     const { token } = JSON.parse(readFileSync(join(env.LOGICRAIL_CONFIG, "servers.json"), "utf8")).servers[0];
     expect((await cli(["whoami"])).stdout).toContain(`ops@example.com on ${product.controlUrl}`);
@@ -185,7 +232,10 @@ describe("sessions", () => {
 
 test("the audit log says who did what to which revision, and pages under a filter", async () => {
   const token = await createUser("auditor", "audited", "owner");
-  const files = Object.entries(projectOf("audited")).map(([path, text]) => ({ path, text: path.endsWith(".js") ? text : JSON.stringify(text) }));
+  const files = Object.entries(projectOf("audited")).map(([path, text]) => ({
+    path,
+    text: path.endsWith(".js") ? text : JSON.stringify(text),
+  }));
   await as(token, "/projects/audited/edits", { json: { baseRevision: 0, files } });
   await product.cli(["secrets", "set", "audited", "CRM", "--token", token], { input: "hidden-value" });
   const key = (await as(token, "/projects/audited/keys", { json: {} })).body;
@@ -203,5 +253,7 @@ test("the audit log says who did what to which revision, and pages under a filte
     { action: "project.deploy", actor: "auditor", revision: 1 },
   ]);
   expect(text + JSON.stringify(rest)).not.toContain("hidden-value");
-  expect((await product.cli(["audit", "--action", "user", "--limit", "1"])).stdout).toMatch(/token:admin +user.create +auditor/);
+  expect((await product.cli(["audit", "--action", "user", "--limit", "1"])).stdout).toMatch(
+    /token:admin +user.create +auditor/,
+  );
 });

@@ -21,7 +21,8 @@ const yamlOf = (project, more = {}) => ({
   triggers: { ask: { type: "http", path: `/${project}`, auth: "public", processes: ["answer"] } },
   ...more,
 });
-const folderOf = (project, value, more, files) => projectFolder({ "logicrail.yaml": yamlOf(project, more), "answer.js": answering(value), ...files });
+const folderOf = (project, value, more, files) =>
+  projectFolder({ "logicrail.yaml": yamlOf(project, more), "answer.js": answering(value), ...files });
 const deploy = (dir, options) => deployFolder({ api, dir, environment: {}, ...options });
 function deployValue(dir, value, options) {
   writeFiles(dir, { "answer.js": answering(value) });
@@ -29,7 +30,9 @@ function deployValue(dir, value, options) {
 }
 const ask = async (project) => (await product.gateway(`/${project}`, { json: {} })).body.data?.value;
 const edit = (project, baseRevision, files, verb = "edits") =>
-  product.api(`/projects/${project}/${verb}`, { json: { baseRevision, files: Object.entries(files).map(([path, text]) => ({ path, text })) } });
+  product.api(`/projects/${project}/${verb}`, {
+    json: { baseRevision, files: Object.entries(files).map(([path, text]) => ({ path, text })) },
+  });
 
 describe("revisions", () => {
   test("deploy, diff, revisions, rollback and undeploy, from the command line", async () => {
@@ -39,14 +42,22 @@ describe("revisions", () => {
 
     writeFiles(dir, { "answer.js": answering("two") });
     const diff = await product.cli(["diff", "--exit-code"], { cwd: dir });
-    expect(diff).toMatchObject({ code: 1, stdout: expect.stringMatching(/~ process answer[^]*\n-.*"one".*\n\+.*"two"/) });
+    expect(diff).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/~ process answer[\s\S]*\n-.*"one".*\n\+.*"two"/),
+    });
     expect(await ask("cycle")).toBe("one");
     await deploy(dir);
     expect(await ask("cycle")).toBe("two");
 
-    expect(JSON.parse((await product.cli(["rollback", "cycle", "--json"])).stdout)).toMatchObject({ revision: 3, restores: 1 });
+    expect(JSON.parse((await product.cli(["rollback", "cycle", "--json"])).stdout)).toMatchObject({
+      revision: 3,
+      restores: 1,
+    });
     expect(await ask("cycle")).toBe("one");
-    expect((await product.cli(["revisions", "cycle"])).stdout).toMatch(/3 \(live\).*Roll back to revision 1\n2 .*\n1 .*First \\u001b\[2J/);
+    expect((await product.cli(["revisions", "cycle"])).stdout).toMatch(
+      /3 \(live\).*Roll back to revision 1\n2 .*\n1 .*First \\u001b\[2J/,
+    );
     await expect(api.post("/projects/cycle/rollback")).rejects.toThrow("no earlier revision");
 
     expect((await product.cli(["undeploy", "cycle"])).code).toBe(0);
@@ -61,10 +72,15 @@ describe("revisions", () => {
     const dir = folderOf("numbers", 1, { processes }, { "other.js": answering(0) });
     await deploy(dir);
     await deployValue(dir, 2);
-    const [before, after] = await Promise.all([1, 2].map((revision) => api.get("/projects/numbers", { query: { revision } })));
+    const [before, after] = await Promise.all(
+      [1, 2].map((revision) => api.get("/projects/numbers", { query: { revision } })),
+    );
     const idsOf = (each) => [each.triggers[0].id, ...each.processes.flatMap(({ id, logic }) => [id, logic[0].id])];
     expect(idsOf(after)).toEqual(idsOf(before));
-    expect(after.processes.map(({ revision, logic }) => [revision, logic[0].revision])).toEqual([[2, 2], [1, 1]]);
+    expect(after.processes.map(({ revision, logic }) => [revision, logic[0].revision])).toEqual([
+      [2, 2],
+      [1, 1],
+    ]);
   });
 
   test("a deploy with one fault changes nothing, and its build is kept with the errors", async () => {
@@ -73,7 +89,9 @@ describe("revisions", () => {
     writeFiles(dir, { "answer.js": "\nexport function main( {" });
     await expect(deploy(dir)).rejects.toThrow("answer.js:2:");
     const agents = { crm: { type: "http", url: "https://crm.test", headers: { authorization: "${secret.CRM}" } } };
-    await expect(deploy(folderOf("whole", "new", { agents, library: { Whole: "answer.js" } }))).rejects.toThrow(/logicrail.yaml:\d+:\d+: agents.crm: .*CRM/);
+    await expect(deploy(folderOf("whole", "new", { agents, library: { Whole: "answer.js" } }))).rejects.toThrow(
+      /logicrail.yaml:\d+:\d+: agents.crm: .*CRM/,
+    );
     expect(await ask("whole")).toBe("good");
     expect((await api.get("/library")).items.map(({ name }) => name)).not.toContain("Whole");
     expect((await api.get("/projects/whole/builds")).items).toMatchObject([
@@ -98,8 +116,13 @@ describe("revisions", () => {
   });
 
   test("of projects that race for overlapping routes, one wins", async () => {
-    const claim = (project, path) => deploy(folderOf(project, project, { triggers: { ask: { type: "http", path, processes: ["answer"] } } }));
-    const results = await Promise.allSettled([claim("race-a", "/race/:id"), claim("race-b", "/race/new"), claim("race-c", "/:any/new")]);
+    const claim = (project, path) =>
+      deploy(folderOf(project, project, { triggers: { ask: { type: "http", path, processes: ["answer"] } } }));
+    const results = await Promise.allSettled([
+      claim("race-a", "/race/:id"),
+      claim("race-b", "/race/new"),
+      claim("race-c", "/:any/new"),
+    ]);
     expect(results.filter(({ status }) => status === "fulfilled")).toHaveLength(1);
     expect(results.find(({ reason }) => reason).reason.message).toMatch(/overlaps POST \S+ of project "race-/);
   });
@@ -107,30 +130,50 @@ describe("revisions", () => {
   test("names with quotes, spaces and other scripts travel through every call", async () => {
     const project = "O'Neil #1 (注文)";
     const processes = { answer: { logic: ["answer.js"], tags: ["Billing"], description: "<b>Crème</b> brûlée, =1+1" } };
-    await deploy(folderOf(project, "ok", { processes, triggers: { ask: { type: "http", path: "/注文/:id", auth: "public", processes: ["answer"] } } }));
+    await deploy(
+      folderOf(project, "ok", {
+        processes,
+        triggers: { ask: { type: "http", path: "/注文/:id", auth: "public", processes: ["answer"] } },
+      }),
+    );
     expect(await ask("注文/7")).toBe("ok");
     for (const query of [{ q: "CREME =1" }, { tag: "billing" }]) {
-      expect(await api.get("/processes", { query })).toMatchObject({ total: 1, items: [{ project, description: processes.answer.description }] });
+      expect(await api.get("/processes", { query })).toMatchObject({
+        total: 1,
+        items: [{ project, description: processes.answer.description }],
+      });
     }
     const { paths } = JSON.parse((await product.cli(["openapi", project])).stdout);
-    expect(paths["/注文/{id}"].post).toMatchObject({ security: [], parameters: [{ name: "id", in: "path" }, { name: "Idempotency-Key" }] });
+    expect(paths["/注文/{id}"].post).toMatchObject({
+      security: [],
+      parameters: [{ name: "id", in: "path" }, { name: "Idempotency-Key" }],
+    });
   });
 });
 
 describe("edits made elsewhere", () => {
   test("a pulled folder deploys unchanged, packages and variables included", async () => {
-    const dir = folderOf("pulled", 0, { processes: { answer: { logic: ["answer.js"], description: "${env.STAGE}" } } }, {
-      "answer.js": 'import value from "seven";\nexport const main = () => ({ value });\n',
-      "node_modules/seven/package.json": '{"main":"main.js"}',
-      "node_modules/seven/main.js": "module.exports = 7;",
-    });
+    const dir = folderOf(
+      "pulled",
+      0,
+      { processes: { answer: { logic: ["answer.js"], description: "${env.STAGE}" } } },
+      {
+        "answer.js": 'import value from "seven";\nexport const main = () => ({ value });\n',
+        "node_modules/seven/package.json": '{"main":"main.js"}',
+        "node_modules/seven/main.js": "module.exports = 7;",
+      },
+    );
     const environment = { STAGE: "staging" };
     await deploy(dir, { environment });
     const cwd = tempFolder();
-    expect((await product.cli(["pull", "pulled"], { cwd })).stdout).toContain("Set these variables to deploy it: STAGE");
+    expect((await product.cli(["pull", "pulled"], { cwd })).stdout).toContain(
+      "Set these variables to deploy it: STAGE",
+    );
     expect(await deploy(join(cwd, "pulled"), { environment })).toMatchObject({ revision: 1, changed: false });
     expect(await deploy(join(cwd, "pulled"), { environment: { STAGE: "live" } })).toMatchObject({ revision: 2 });
-    expect(JSON.stringify(await api.get("/projects/pulled/files", { query: { text: "all", revision: 1 } }))).not.toContain("staging");
+    expect(
+      JSON.stringify(await api.get("/projects/pulled/files", { query: { text: "all", revision: 1 } })),
+    ).not.toContain("staging");
   });
 
   test("a deploy stops for edits from Studio, also in a fresh checkout, until they are pulled or overruled", async () => {
@@ -142,25 +185,37 @@ describe("edits made elsewhere", () => {
     await expect(deploy(folderOf("studio", "cli"))).rejects.toMatchObject({ status: 409 });
     expect(await ask("studio")).toBe("studio");
 
-    expect(await pull({ api, project: "studio", folder: dir })).toMatchObject({ written: ["answer.js", "notes/draft.js"] });
+    expect(await pull({ api, project: "studio", folder: dir })).toMatchObject({
+      written: ["answer.js", "notes/draft.js"],
+    });
     expect(await deploy(dir)).toMatchObject({ revision: 2, changed: false });
     await edit("studio", 2, { "answer.js": answering("again"), "notes/draft.js": null });
     writeFiles(dir, { "answer.js": answering("mine") });
     await expect(pull({ api, project: "studio", folder: dir })).rejects.toThrow("Nothing was written");
-    expect([readFileSync(join(dir, "answer.js"), "utf8"), existsSync(join(dir, "notes/draft.js"))]).toEqual([answering("mine"), true]);
+    expect([readFileSync(join(dir, "answer.js"), "utf8"), existsSync(join(dir, "notes/draft.js"))]).toEqual([
+      answering("mine"),
+      true,
+    ]);
     await deploy(dir, { force: true });
     expect(await ask("studio")).toBe("mine");
   });
 
   test("a stale folder stops, and a checkout that holds the deployed commit does not", async () => {
-    const git = (cwd, ...args) => execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", ...args], { cwd, stdio: "pipe" });
+    const git = (cwd, ...args) =>
+      execFileSync(
+        "git",
+        ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", ...args],
+        { cwd, stdio: "pipe" },
+      );
     const [ours, theirs] = [folderOf("team", 1), tempFolder()];
     for (const args of [["init"], ["add", "."], ["commit", "-m", "One"], ["clone", ".", theirs]]) git(ours, ...args);
     await deploy(ours);
     writeFiles(theirs, { "answer.js": answering(2) });
     git(theirs, "commit", "-am", "Two");
     await deploy(theirs);
-    expect((await api.get("/projects/team/revisions")).items[0].commit).toBe(String(git(theirs, "rev-parse", "HEAD")).trim());
+    expect((await api.get("/projects/team/revisions")).items[0].commit).toBe(
+      String(git(theirs, "rev-parse", "HEAD")).trim(),
+    );
     await expect(deploy(ours)).rejects.toThrow("Edited elsewhere: answer.js");
     git(ours, "pull", "--ff-only", theirs);
     expect(await deployValue(ours, 3)).toMatchObject({ revision: 3 });
@@ -168,14 +223,19 @@ describe("edits made elsewhere", () => {
 });
 
 describe("editing through the API", () => {
-  const created = (project) => edit(project, 0, { "logicrail.yaml": JSON.stringify(yamlOf(project)), "answer.js": answering("made") });
+  const created = (project) =>
+    edit(project, 0, { "logicrail.yaml": JSON.stringify(yamlOf(project)), "answer.js": answering("made") });
 
   test("of two editors of one revision, the second is refused", async () => {
     await created("editors");
     const replies = await Promise.all(["a", "b"].map((value) => edit("editors", 1, { "answer.js": answering(value) })));
     expect(replies.map(({ status }) => status).sort()).toEqual([200, 409]);
     expect(await ask("editors")).toBe(replies[0].status === 200 ? "a" : "b");
-    expect((await api.get("/projects/editors")).processes[0].logic[0]).toMatchObject({ file: "answer.js", origin: "studio", style: "action" });
+    expect((await api.get("/projects/editors")).processes[0].logic[0]).toMatchObject({
+      file: "answer.js",
+      origin: "studio",
+      style: "action",
+    });
   });
 
   test("a draft runs without being deployed, and uses up no revision", async () => {
@@ -192,11 +252,20 @@ describe("editing through the API", () => {
     await created("confined");
     const outside = join(tempFolder({ "private.json": '"hidden"' }), "private.json");
     const check = async (files) => (await edit("confined", 1, files, "check")).body.diagnostics[0];
-    expect(await check({ "answer.js": `\nimport value from ${JSON.stringify(outside)};\nexport const main = () => value;` })).toMatchObject({ file: "answer.js", line: 2 });
-    const described = yamlOf("confined", { processes: { answer: { logic: ["answer.js"], description: "${env.LOGICRAIL_TOKEN}" } } });
-    expect((await check({ "logicrail.yaml": JSON.stringify(described) })).message).toContain("LOGICRAIL_TOKEN is not set");
-    expect((await check({ "logicrail.yaml": JSON.stringify(yamlOf("another")) })).message).toContain('expected "confined"');
-    for (const path of ["../x.js", "/x.js", ".git/config", "answer.js/x.js"]) expect((await edit("confined", 1, { [path]: "" })).status).toBe(400);
+    expect(
+      await check({ "answer.js": `\nimport value from ${JSON.stringify(outside)};\nexport const main = () => value;` }),
+    ).toMatchObject({ file: "answer.js", line: 2 });
+    const described = yamlOf("confined", {
+      processes: { answer: { logic: ["answer.js"], description: "${env.LOGICRAIL_TOKEN}" } },
+    });
+    expect((await check({ "logicrail.yaml": JSON.stringify(described) })).message).toContain(
+      "LOGICRAIL_TOKEN is not set",
+    );
+    expect((await check({ "logicrail.yaml": JSON.stringify(yamlOf("another")) })).message).toContain(
+      'expected "confined"',
+    );
+    for (const path of ["../x.js", "/x.js", ".git/config", "answer.js/x.js"])
+      expect((await edit("confined", 1, { [path]: "" })).status).toBe(400);
   });
 });
 
@@ -229,7 +298,11 @@ test("library logic stays pinned until an upgrade, and outlives its withdrawal",
 
 test("the client submits and waits, on sync and async routes", async () => {
   const route = (path, more) => ({ type: "http", path, processes: ["answer"], ...more });
-  const triggers = { sync: route("/client/sync"), later: route("/client/async", { mode: "async" }), bare: route("/client/bare", { encapsulation: false, wait: "1ms" }) };
+  const triggers = {
+    sync: route("/client/sync"),
+    later: route("/client/async", { mode: "async" }),
+    bare: route("/client/bare", { encapsulation: false, wait: "1ms" }),
+  };
   const code = `export async function main({ id, fail }) {
     await new Promise((resolve) => setTimeout(resolve, 20));
     if (fail) throw new Error("no stock");
@@ -243,8 +316,13 @@ test("the client submits and waits, on sync and async routes", async () => {
   }
   const id = await client.submit("/client/async", { id: 8 }, { idempotencyKey: "eight" });
   expect(await client.run("/client/async", { id: 8 }, { idempotencyKey: "eight" })).toEqual(await client.wait(id));
-  await expect(client.run("/client/async", { fail: true })).rejects.toMatchObject({ message: expect.stringContaining("no stock"), outcome: { status: "error" } });
-  const refused = await createClient({ url: product.gatewayUrl }).run("/client/sync", {}).catch((error) => error);
+  await expect(client.run("/client/async", { fail: true })).rejects.toMatchObject({
+    message: expect.stringContaining("no stock"),
+    outcome: { status: "error" },
+  });
+  const refused = await createClient({ url: product.gatewayUrl })
+    .run("/client/sync", {})
+    .catch((error) => error);
   expect(refused).toBeInstanceOf(LogicrailError);
   expect(refused).toMatchObject({ httpStatus: 401, outcome: undefined });
 });

@@ -7,15 +7,23 @@ import { startProduct } from "../../tests/support/product.ts";
 import { figure, median, printTable, printTarget } from "../harness/figures.ts";
 import type { Suite } from "../harness/suite.ts";
 
-const logic = (value: number): string => `import { round } from "../round.ts";\nexport const main = (): object => ({ value: round(${value}) });\n`;
+const logic = (value: number): string =>
+  `import { round } from "../round.ts";\nexport const main = (): object => ({ value: round(${value}) });\n`;
 
 function projectOf(size: number): string {
-  const each = <Value>(entry: (index: number) => [string, Value]): Record<string, Value> => Object.fromEntries(Array.from({ length: size }, (_, index) => entry(index)));
+  const each = <Value>(entry: (index: number) => [string, Value]): Record<string, Value> =>
+    Object.fromEntries(Array.from({ length: size }, (_, index) => entry(index)));
   return projectFolder({
     "logicrail.yaml": {
       project: `size-${size}`,
-      processes: each((index) => [`p${index}`, { description: `Process ${index}`, tags: ["bench"], logic: [`logic/p${index}.ts`] }]),
-      triggers: each((index) => [`t${index}`, { type: "http", path: `/${size}/${index}`, auth: "public", processes: [`p${index}`] }]),
+      processes: each((index) => [
+        `p${index}`,
+        { description: `Process ${index}`, tags: ["bench"], logic: [`logic/p${index}.ts`] },
+      ]),
+      triggers: each((index) => [
+        `t${index}`,
+        { type: "http", path: `/${size}/${index}`, auth: "public", processes: [`p${index}`] },
+      ]),
     },
     "round.ts": "export const round = (value: number): number => Math.round(value);\n",
     ...each((index) => [`logic/p${index}.ts`, logic(index)]),
@@ -58,11 +66,18 @@ export const run: Suite = async ({ quick }) => {
   await product.stop();
 
   const bare = rows.get("node, doing nothing") as number;
-  printTable("Whole commands, by the number of data processes; a changed file is timed until its route answers", [...rows], {
-    command: ([name]) => name,
-    median: ([, ms]) => figure(ms, " ms"),
-    "times node": ([, ms]) => figure(ms / bare),
-  });
+  printTable(
+    "Whole commands, by the number of data processes; a changed file is timed until its route answers",
+    [...rows],
+    {
+      command: ([name]) => name,
+      median: ([, ms]) => figure(ms, " ms"),
+      "times node": ([, ms]) => figure(ms / bare),
+    },
+  );
   printTarget((rows.get("--help") as number) < 150, "--help takes under 150 ms");
-  printTarget((rows.get("500: one file changed") as number) < 1250, "500 data processes redeploy one file in about a second");
+  printTarget(
+    (rows.get("500: one file changed") as number) < 1250,
+    "500 data processes redeploy one file in about a second",
+  );
 };

@@ -11,7 +11,8 @@ const SILENCE_MS = 60_000;
 const HEADER = /\$(?:EOF:(.{40})|(\d+))\r\n/;
 const REFUSAL = /^-(.*)\r\n/m;
 
-const encode = (words: string[]): string => `*${words.length}\r\n${words.map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`).join("")}`;
+const encode = (words: string[]): string =>
+  `*${words.length}\r\n${words.map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`).join("")}`;
 
 /**
  * Takes the RDB file out of a reply to SYNC, which states either its length or a mark that follows it. `onTaken` is
@@ -26,7 +27,11 @@ export async function* readRdb(reply: AsyncIterable<Buffer>, onTaken: () => void
       const text = held.toString("latin1");
       const header = HEADER.exec(text);
       const [, refusal] = REFUSAL.exec(text.slice(0, header?.index)) ?? [];
-      if (refusal) throw new Problem(501, `Redis refused to give a snapshot (${refusal}). A backup needs the SYNC and REPLCONF commands.`);
+      if (refusal)
+        throw new Problem(
+          501,
+          `Redis refused to give a snapshot (${refusal}). A backup needs the SYNC and REPLCONF commands.`,
+        );
       if (!header) continue;
       end = { mark: Buffer.from(header[1] ?? "", "latin1"), left: Number(header[2] ?? Number.POSITIVE_INFINITY) };
       held = held.subarray(header.index + header[0].length);
@@ -42,19 +47,30 @@ export async function* readRdb(reply: AsyncIterable<Buffer>, onTaken: () => void
 }
 
 /** The bytes of an RDB file. */
-export async function* snapshotRedis({ path, host, port = 6379, tls, username, password }: RedisOptions, onTaken: () => void): AsyncGenerator<Buffer> {
+export async function* snapshotRedis(
+  { path, host, port = 6379, tls, username, password }: RedisOptions,
+  onTaken: () => void,
+): AsyncGenerator<Buffer> {
   const address = path ? { path } : { host, port };
-  const socket: Socket = tls ? connectTls({ ...address, ...(typeof tls === "object" && tls) }) : connect(address as { path: string });
-  socket.setTimeout(SILENCE_MS, () => socket.destroy(new Problem(503, "Redis fell silent during its snapshot. Try again.")));
+  const socket: Socket = tls
+    ? connectTls({ ...address, ...(typeof tls === "object" && tls) })
+    : connect(address as { path: string });
+  socket.setTimeout(SILENCE_MS, () =>
+    socket.destroy(new Problem(503, "Redis fell silent during its snapshot. Try again.")),
+  );
   try {
-    const setup = [["REPLCONF", "capa", "eof"], ["REPLCONF", "rdb-only", "1"]];
+    const setup = [
+      ["REPLCONF", "capa", "eof"],
+      ["REPLCONF", "rdb-only", "1"],
+    ];
     if (password) setup.unshift(["AUTH", username || "default", password]);
     // Redis refuses SYNC from a client that has replies waiting, so these cannot be sent together.
     for (const command of setup) {
       socket.write(encode(command));
       await once(socket, "readable");
       const reply = socket.read();
-      if (String(reply) !== "+OK\r\n") throw new Problem(501, `Redis refused ${command[0]} (${String(reply).trim()}), which a backup needs`);
+      if (String(reply) !== "+OK\r\n")
+        throw new Problem(501, `Redis refused ${command[0]} (${String(reply).trim()}), which a backup needs`);
     }
     socket.write(encode(["SYNC"]));
     yield* readRdb(socket, onTaken);
