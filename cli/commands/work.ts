@@ -1,5 +1,2 @@
-import type { Command } from "commander";
-
-export function defineRun(_command: Command): void {}
-
-export function defineExecutionActions(_command: Command): void {}
+export { defineExecutionActions } from "./work/actions.ts";
+export { defineRun } from "./work/run.ts";

@@ -9,7 +9,7 @@ import type { JobState, Reader } from "./reader.ts";
 const AT_ONCE = 200;
 
 /** Resolves to the number of executions that had not ended yet. */
-export type Cancel = (ids: string[]) => Promise<number>;
+type Cancel = (ids: string[]) => Promise<number>;
 
 /**
  * Cancelling is a note, which whichever worker holds or next takes the execution obeys. One that no worker holds is

@@ -72,7 +72,7 @@ export async function openQueue(parts: {
     submit: createSubmit({ redis, limits: settings, lines, apply, pressure, outcomes, intake, countRefusal }),
     countRefusal,
     outcome: (id, waitMs = 0) => (isKnown(id) ? outcomes.get(id, waitMs) : Promise.resolve(undefined)),
-    cancel: async (id) => isKnown(id) && (await cancel([id])) > 0,
+    cancel: (ids) => cancel(ids.filter(isKnown)),
     async read(id) {
       const [state] = isKnown(id) ? await reader.read(shardOf(id), [id]) : [];
       if (!state) return undefined;
@@ -85,7 +85,7 @@ export async function openQueue(parts: {
       const status = job.locked ? "running" : "queued";
       return { execution: entry.execution, status, tasks, payload: maskCredentials(entry.payload) };
     },
-    working: { lines, intake, reader, pressure, outcomes, cancel },
+    working: { lines, intake, reader, pressure, outcomes },
     close: async () => closing.abort(),
   };
 }

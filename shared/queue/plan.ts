@@ -1,5 +1,5 @@
 import { triggerNode } from "../lineage/nodes.ts";
-import type { Plan, TriggerType } from "../model/execution.ts";
+import type { Outcome, Plan, TriggerType } from "../model/execution.ts";
 import { Problem } from "../model/problem.ts";
 import type { DataProcess, Identity, Release, Trigger } from "../model/release.ts";
 
@@ -61,5 +61,16 @@ export function directPlanOf(release: Release, type: "Manual" | "Invoke", proces
     parallel: false,
     encapsulation: true,
     strictStatus: false,
+  };
+}
+
+/** The same trigger on today's revision. Of an execution that did not succeed, only the tasks that did not. */
+export function replayPlanOf(release: Release, { execution: { plan }, status, tasks }: Outcome): Plan {
+  const again = plan.tasks.filter((_, position) => status === "success" || tasks[position]?.status !== "success");
+  return {
+    ...plan,
+    revision: release.revision,
+    lane: "background",
+    tasks: again.map(({ process, as }) => ({ process: identityOf(processOf(release, process.name)), as })),
   };
 }

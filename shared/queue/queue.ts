@@ -1,7 +1,6 @@
 import type { Execution, ExecutionStatus, Outcome, Plan, Task } from "../model/execution.ts";
 import type { Payload } from "../model/payload.ts";
 import type { Problem } from "../model/problem.ts";
-import type { Cancel } from "./cancel.ts";
 import type { Intake } from "./intake.ts";
 import type { Lines } from "./lines.ts";
 import type { Outcomes } from "./outcomes.ts";
@@ -58,7 +57,6 @@ export interface WorkerSide {
   reader: Reader;
   pressure: Pressure;
   outcomes: Outcomes;
-  cancel: Cancel;
 }
 
 export interface Queue {
@@ -75,8 +73,8 @@ export interface Queue {
   list(filter: OpenFilter, page: { limit: number; before?: string }): Promise<{ items: Outcome[]; total: number }>;
   /** One for each trigger that has unfinished executions. */
   backlogs(): Promise<Backlog[]>;
-  /** Also cancels its children. False if it had already ended. */
-  cancel(id: string): Promise<boolean>;
+  /** Also cancels their children. Gives the number that had not ended yet. */
+  cancel(ids: string[]): Promise<number>;
   /** Counts work that was turned away before it reached `submit`. */
   countRefusal(problem: Problem): void;
   working: WorkerSide;
