@@ -1,0 +1,106 @@
+import type { Bridge, IsolateHalf } from "./bridge.ts";
+import { bridge } from "./calls.ts";
+import { emit } from "./emit.ts";
+import { LoggingAgent, taskConsole } from "./logging.ts";
+import { INNER_MEMBERS, LAZY_MODULES } from "./modules.ts";
+import { ResultAgent } from "./result.ts";
+import { SessionStorageAgent } from "./session-storage.ts";
+import { currentLogic, host, now } from "./task-state.ts";
+
+/** What the web globals get beside the bridge. */
+export interface InnerBridge extends Bridge {
+  host: typeof host;
+  member: typeof member;
+}
+
+type Search = (request: unknown) => Promise<unknown>;
+
+/** Each task gets a copy of those that it uses, and may change it. */
+export const AGENT_TEMPLATES: Record<string, object> = {
+  LoggingAgent,
+  SessionStorageAgent,
+  ResultAgent,
+  console: taskConsole,
+  EventAgent: {
+    emit,
+    search: (request: unknown) => member<Search>("search")(request),
+    searchWithPattern: (request: unknown) => member<Search>("searchWithPattern")(request),
+  },
+  LogicVariable: {
+    get(name: string): string | null {
+      const { variables } = currentLogic();
+      return Object.hasOwn(variables, name) ? (variables[name] as string) : null;
+    },
+  },
+};
+
+const moduleOf = new Map(Object.entries(LAZY_MODULES).flatMap(([path, names]) => names.map((name) => [name, path])));
+const compiled = new Map<string, () => { create: IsolateHalf }>();
+const innerBridge: InnerBridge = { ...bridge, host, member };
+const compile = Function;
+
+function load(path: string): object {
+  if (!compiled.has(path)) compiled.set(path, compile(host("source", path)) as () => { create: IsolateHalf });
+  const evaluate = compiled.get(path) as () => { create: IsolateHalf };
+  return evaluate().create(innerBridge);
+}
+
+/** The running task's own copy of an agent or a web global. */
+export function member<Member>(name: string): Member {
+  now.task.members ??= new Map();
+  const { members } = now.task;
+  let found = members.get(name);
+  if (found) return found as Member;
+  const path = moduleOf.get(name);
+  if (path) {
+    for (const [each, value] of Object.entries(load(path))) members.set(each, value);
+    found = members.get(name);
+  } else {
+    found = { ...AGENT_TEMPLATES[name] };
+    members.set(name, found);
+  }
+  return found as Member;
+}
+
+export const MEMBER_NAMES = [...Object.keys(AGENT_TEMPLATES), ...moduleOf.keys()].filter(
+  (name) => !INNER_MEMBERS.includes(name),
+);
+
+function getters(entries: [name: string, get: () => unknown][]): object {
+  return Object.defineProperties(
+    {},
+    Object.fromEntries(entries.map(([name, get]) => [name, { get, enumerable: true }])),
+  );
+}
+
+/** The module `logicrail/sdk`. */
+export const sdk = getters(MEMBER_NAMES.map((name) => [name, () => member(name)]));
+
+const KEPT_AGENTS = {
+  sessionStorage: "SessionStorageAgent",
+  localStorage: "LocalStorageAgent",
+  logging: "LoggingAgent",
+  eventStore: "EventAgent",
+  result: "ResultAgent",
+};
+const REPLACED_AGENTS = {
+  http: "HttpAgent",
+  database: "DatabaseAgent",
+  fileStorage: "FileStorageAgent",
+  smtp: "MailAgent",
+  mail: "MailAgent",
+};
+
+/** `ctx.agents`. The agents that took passwords in code throw when they are used, not when they are only named. */
+export const contextAgents = Object.defineProperties(
+  getters(Object.entries(KEPT_AGENTS).map(([name, agent]) => [name, () => member(agent)])),
+  Object.fromEntries(
+    Object.entries(REPLACED_AGENTS).map(([name, agent]) => {
+      const refuse = (): never => {
+        const advice = `declare the agent in logicrail.yaml, attach it to this logic, and call await ${agent}.acquire("name")`;
+        throw new TypeError(`ctx.agents.${name} is not supported: ${advice}`);
+      };
+      return [name, { get: () => new Proxy(class {}, { get: refuse, construct: refuse, apply: refuse }) }];
+    }),
+  ),
+);

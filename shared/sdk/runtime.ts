@@ -1,0 +1,100 @@
+import { installGlobals } from "./globals.ts";
+import { advance, callNext, factories, fail } from "./railway.ts";
+import { flush, host, now, parse, stringify, Task } from "./task-state.ts";
+import { DONE, OP, RECORD, type Report } from "./wall.ts";
+
+// The entry point of the code inside an isolate. Only the process that holds the isolate can call these exports.
+
+const tasks = new Map<number, Task>();
+const resolved = Promise.resolve();
+const EMPTY = /(?:)/;
+const { then } = Promise.prototype;
+let pending: ((task: Task) => unknown) | undefined;
+
+export function prepare(shared: boolean, callHost: typeof now.callHost, send: typeof now.send): void {
+  now.callHost = callHost;
+  now.send = send;
+  installGlobals(shared);
+}
+
+export function configure(settings: string, ...bundles: typeof factories): typeof enter {
+  now.settings = parse(settings);
+  const { logic, aggregator } = now.settings.process;
+  now.chain = aggregator ? [...logic, aggregator] : logic;
+  factories.push(...bundles);
+  return enter;
+}
+
+function runPending(): void {
+  const work = pending;
+  pending = undefined;
+  try {
+    if (work) flush(now.task);
+    work?.(now.task);
+  } catch (thrown) {
+    fail(now.task, thrown);
+  }
+}
+
+/**
+ * Logic runs only in microtasks. When V8 stops a microtask it empties the queue, so code that was stopped at its deadline
+ * leaves nothing behind to run in another task's call.
+ */
+function schedule(work: typeof pending): undefined {
+  // RegExp.$1 and its like must not show another task's last match.
+  EMPTY.test("");
+  pending = work;
+  then.call(resolved, runPending);
+}
+
+function finalReport(task: Task): string {
+  tasks.delete(task.id);
+  const { result, statusCode, headers } = task;
+  if (result === undefined) return `${DONE}\n${task.records}`;
+  const binary = typeof result !== "string";
+  const record = `,[${RECORD.result},${binary},${statusCode},${headers.length ? stringify(headers) : "[]"}]`;
+  return `${DONE}\n${task.records}${record}\n${binary ? `"${host("toBase64", result)}"` : result}`;
+}
+
+function interimReport(task: Task): Report {
+  const text = `${task.timers.at(-1)?.at ?? ""}\n${task.records}${task.callRecords}`;
+  const bytes = task.callBytes;
+  task.records = task.callRecords = "";
+  task.callBytes = undefined;
+  task.streams = true;
+  return bytes ? [text, ...bytes] : text;
+}
+
+function enter(op: number, id: number, time: number, a: never, b: never, c: never): Report | undefined {
+  pending = undefined;
+  if (op === OP.start || op === OP.startQuietly) {
+    now.task = new Task(id, a, b, c, op === OP.start);
+    now.task.logicStartedAt = time;
+    tasks.set(id, now.task);
+    return schedule(callNext);
+  }
+  const task = tasks.get(id);
+  if (!task) return "";
+  now.task = task;
+  switch (op) {
+    case OP.report:
+    case OP.proceed: {
+      const next = advance(task, time);
+      if (next === "call") return op === OP.proceed ? schedule(callNext) : undefined;
+      return next === "end" ? finalReport(task) : interimReport(task);
+    }
+    case OP.answer:
+    case OP.refuse: {
+      const resolve = task.calls?.get(a);
+      task.calls?.delete(a);
+      return schedule(() => resolve?.([op === OP.answer, b, c]));
+    }
+    case OP.wake:
+      return schedule(() => (task.timers.at(-1)?.at ?? Number.NaN) <= Date.now() && task.timers.pop()?.fire());
+    case OP.fail:
+      return schedule(() => fail(task, b === undefined ? a : Object.assign(new Error(a), { name: b, stack: c })));
+    default:
+      tasks.delete(id);
+      return task.records;
+  }
+}

@@ -1,0 +1,3 @@
+import { Blob, File, FormData } from "formdata-node";
+
+export const create = (): object => ({ Blob, File, FormData });

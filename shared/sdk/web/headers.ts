@@ -1,0 +1,3 @@
+import { Headers } from "headers-polyfill";
+
+export const create = (): object => ({ Headers });
