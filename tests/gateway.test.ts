@@ -73,7 +73,7 @@ beforeAll(async () => {
 
 const idOf = (reply) => reply.headers.get("x-execution-id");
 const bearer = (key) => ({ authorization: `Bearer ${key}` });
-const createKey = async (name) => (await product.api("/projects/gate/keys", { json: { name } })).body.key;
+const createKey = async (name) => (await product.api("/projects/gate/keys", { json: { name } })).body.token;
 
 describe("replies", () => {
   test("a sync call gets the envelope, and logic gets the request", async () => {

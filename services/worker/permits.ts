@@ -1,5 +1,5 @@
 import { shardOf } from "../../shared/model/ids.ts";
-import { announceWork, LOCK_MS, UPKEEP_MS } from "../../shared/queue/lines.ts";
+import { announceWork, type Lines } from "../../shared/queue/lines.ts";
 import type { JobState, Reader } from "../../shared/queue/reader.ts";
 import { processKey, unitKey } from "../../shared/redis/keys.ts";
 import type { RedisStore } from "../../shared/redis/store.ts";
@@ -29,7 +29,7 @@ type Gate = Pick<Applicant, "processId" | "limit">;
 // Whatever a failed call leaves undone, a lapsing lease or the next upkeep does.
 const ignore = (): undefined => undefined;
 
-export function createPermits({ redis, reader }: { redis: RedisStore; reader: Reader }): Permits {
+export function createPermits({ redis, lines, reader }: { redis: RedisStore; lines: Lines; reader: Reader }): Permits {
   const script = redis.script(new URL("permits.lua", import.meta.url));
   const contended = unitKey("contended");
   const mine = new Map<string, Applicant>();
@@ -58,7 +58,7 @@ export function createPermits({ redis, reader }: { redis: RedisStore; reader: Re
     const [granted, awaited, due] = await script<[number, number, Buffer[]]>(keys, [
       action,
       gate.limit,
-      LOCK_MS,
+      lines.leaseMs,
       ...args,
     ]);
     await Promise.all(due.map((waiter) => wake(gate, waiter.toString())));
@@ -75,7 +75,7 @@ export function createPermits({ redis, reader }: { redis: RedisStore; reader: Re
     }
   }
 
-  const upkeep = setInterval(() => keepUp().catch(ignore), UPKEEP_MS);
+  const upkeep = setInterval(() => keepUp().catch(ignore), lines.upkeepMs);
 
   return {
     async acquire(applicant, as = "acquire") {

@@ -23,8 +23,8 @@ export async function startWorker(
   { sandbox, agents }: Pick<WorkerParts, "sandbox" | "agents">,
 ): Promise<Service> {
   const { settings, log, redis, catalog, queue } = context;
-  const { intake, reader } = queue.working;
-  const permits = createPermits({ redis, reader });
+  const { intake, lines, reader } = queue.working;
+  const permits = createPermits({ redis, lines, reader });
   const slots = createSlots({
     slots: settings.slots,
     maxBytes: settings.maxBuffered,

@@ -5,7 +5,7 @@ import type { RedisStore } from "../redis/store.ts";
 import { Batch } from "./batch.ts";
 import { uniqueName } from "./jobs.ts";
 import type { Applied, Apply, NewJob } from "./ledger.ts";
-import { announceWork, type Line, type Lines, LOCK_MS, UPKEEP_MS } from "./lines.ts";
+import { announceWork, type Line, type Lines } from "./lines.ts";
 import type { Pressure } from "./pressure.ts";
 import { progressOf } from "./progress.ts";
 import type { Reader } from "./reader.ts";
@@ -84,7 +84,10 @@ export function createIntake(parts: {
     const [job, id, , nextDelayedAt] = (await line.jobs.moveToActive(token)) as Fetched;
     if (nextDelayedAt) {
       clearTimeout(alarms.get(line));
-      alarms.set(line, setTimeout(want, Math.min(nextDelayedAt - Date.now(), UPKEEP_MS) + 1, line).unref());
+      alarms.set(
+        line,
+        setTimeout(want, Math.min(Math.max(nextDelayedAt - Date.now(), 0), lines.upkeepMs) + 1, line).unref(),
+      );
     }
     if (!job) return undefined;
 
@@ -133,7 +136,7 @@ export function createIntake(parts: {
       line.jobs.extendLocks(
         batches.map(({ id }) => id),
         batches.map(({ token }) => token),
-        LOCK_MS,
+        lines.leaseMs,
       ),
     );
     await Promise.all(renewals);
@@ -155,7 +158,7 @@ export function createIntake(parts: {
         want(lines.named(Number(text.slice(0, space)), text.slice(space + 1)));
       });
       const run = (): void => void keepUp().catch((error) => log.debug({ cause: error.message }, "Upkeep failed"));
-      upkeep = setInterval(run, UPKEEP_MS);
+      upkeep = setInterval(run, lines.upkeepMs);
       redis.onReconnect(run);
       run();
     },

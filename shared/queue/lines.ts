@@ -2,11 +2,7 @@ import { createRedisBackend, type RedisQueueBackend } from "bullmq";
 import type { Plan, TriggerType } from "../model/execution.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
-
-/** A worker that has not renewed a job's lock for this long has lost the job. */
-export const LOCK_MS = 5_000;
-/** How often workers renew their locks and look for jobs whose lock has lapsed. */
-export const UPKEEP_MS = 1_000;
+import type { Settings } from "../service/settings.ts";
 
 const BATCH_WORK_MS = 4;
 const MAX_BATCH = 128;
@@ -25,6 +21,10 @@ export interface Line extends Pick<Plan, "lane" | "project" | "trigger"> {
 
 export interface Lines {
   shards: number[];
+  /** A worker that has not renewed a job's lock, or a permit, for this long has lost it. */
+  leaseMs: number;
+  /** How often workers renew what they hold, and look for what others have lost. */
+  upkeepMs: number;
   of(plan: Plan, shard: number): Line;
   named(shard: number, name: string): Line;
   /** Those that have unfinished executions. */
@@ -42,15 +42,16 @@ export async function announceWork(redis: RedisStore, { shard, name }: Line): Pr
   await redis.client.publish(channels.work, `${shard} ${name}`);
 }
 
-export async function openLines(redis: RedisStore, shardCount: number): Promise<Lines> {
-  const options = { connection: redis.client, lockDuration: LOCK_MS, stalledInterval: UPKEEP_MS / 2 };
+export async function openLines(redis: RedisStore, settings: Pick<Settings, "shards" | "lease">): Promise<Lines> {
+  const [leaseMs, upkeepMs] = [settings.lease, Math.min(Math.ceil(settings.lease / 5), 1000)];
+  const options = { connection: redis.client, lockDuration: leaseMs, stalledInterval: Math.ceil(upkeepMs / 2) };
   // BullMQ would fail a whole batch after a few stalls. The worker counts losses for each execution instead.
   const root = createRedisBackend("root", { ...options, maxStalledCount: 2 ** 31 } as typeof options);
   // The store already reports what happens to the connection.
   root.on("error", () => {});
   await root.waitUntilReady();
 
-  const shards = Array.from({ length: shardCount }, (_, shard) => shard);
+  const shards = Array.from({ length: settings.shards }, (_, shard) => shard);
   const known = shards.map(() => new Map<string, Line>());
   const names = new WeakMap<Plan, string>();
 
@@ -73,6 +74,8 @@ export async function openLines(redis: RedisStore, shardCount: number): Promise<
 
   return {
     shards,
+    leaseMs,
+    upkeepMs,
     named,
     of(plan, shard) {
       let name = names.get(plan);

@@ -50,7 +50,7 @@ export async function openQueue(parts: {
   await checkLayout(redis, settings.shards);
 
   const closing = new AbortController();
-  const lines = await openLines(redis, settings.shards);
+  const lines = await openLines(redis, settings);
   const reader = createReader(redis, lines);
   const pressure = createPressure({ redis, limits: settings, closed: closing.signal });
   const outcomes = await createOutcomes({ redis, reader, history, closed: closing.signal });

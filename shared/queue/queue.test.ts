@@ -21,7 +21,7 @@ afterEach(async () => {
 });
 
 async function open(env = {}, url = valkey.url) {
-  opened.push(await connectQueue(url, env));
+  opened.push(await connectQueue(url, { LOGICRAIL_LEASE: "1s", ...env }));
   return opened.at(-1);
 }
 

@@ -34,6 +34,10 @@ export const settingsSchema = z.object({
   openlineageToken: z.string().optional().describe("The bearer token for that endpoint"),
   shards: count.max(MAX_SHARDS).default(1).describe("Shards of the queue; fixed when an installation first starts"),
   slots: count.default(4096).describe("Tasks that one worker holds at once"),
+  lease: duration
+    .pipe(z.number().min(500, "at least 500ms"))
+    .prefault("5s")
+    .describe("How long a worker may be silent before its work goes to another"),
   grace: duration.prefault("25s").describe("How long a stopping service waits for work in flight"),
   logLevel: z
     .enum(["trace", "debug", "info", "warn", "error", "silent"])
