@@ -28,7 +28,8 @@ const projectOf = (project) => ({
     return { from: "${project}" };
   }`,
 });
-const product = await startProduct({ projects: [projectOf(MARK), projectOf("other")] });
+const product = await startProduct();
+for (const project of [MARK, "other"]) await product.deploy(projectOf(project));
 
 const bearer = (token) => ({ headers: { authorization: token ? `Bearer ${token}` : "" } });
 const as = (token, path, options) => product.api(path, { ...options, ...bearer(token) });

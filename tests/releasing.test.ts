@@ -119,9 +119,9 @@ describe("revisions", () => {
     const claim = (project, path) =>
       deploy(folderOf(project, project, { triggers: { ask: { type: "http", path, processes: ["answer"] } } }));
     const results = await Promise.allSettled([
-      claim("race-a", "/race/:id"),
-      claim("race-b", "/race/new"),
-      claim("race-c", "/:any/new"),
+      claim("race-a", "/race/:id/x"),
+      claim("race-b", "/race/new/x"),
+      claim("race-c", "/:any/new/x"),
     ]);
     expect(results.filter(({ status }) => status === "fulfilled")).toHaveLength(1);
     expect(results.find(({ reason }) => reason).reason.message).toMatch(/overlaps POST \S+ of project "race-/);
