@@ -13,7 +13,6 @@ const MARK = "guarded";
 const projectOf = (project) => ({
   "logicrail.yaml": {
     project,
-    agents: { [`${project}-agent`]: { type: "http", url: "https://crm.test" } },
     processes: { [`${project}-process`]: { logic: ["emit.js"] } },
     triggers: Object.fromEntries(
       ["a", "b"].map((name) => [

@@ -10,7 +10,8 @@ export const name = z
       .regex(
         /^[\p{L}\p{M}\p{N} .\-_#~'()[\]]{1,128}$/u,
         "a name has 1 to 128 characters: letters, digits, spaces and . - _ # ~ ' ( ) [ ]",
-      ),
+      )
+      .refine((value) => value !== "." && value !== "..", "a name cannot be . or .., which a URL would drop"),
   );
 
 /** Text that YAML may have read as a number or a boolean. */

@@ -26,7 +26,8 @@ const manifestOf = ({ files, builds }) => ({
 const hashesOf = ({ builds }) => Object.fromEntries(builds.map(({ file, bundle }) => [file, bundle]));
 
 test("a revision holds what logic is made from, and no other file", async () => {
-  const { files } = await build(tempFolder(FILES));
+  const named = { builds: [], files: [{ path: ".env", hash: contentHash("made in Studio"), origin: "studio" }] };
+  const { files } = await build(tempFolder(FILES), named);
   expect([...files.keys()].sort()).toEqual(Object.keys(FILES).slice(0, -2).sort());
 });
 

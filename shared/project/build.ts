@@ -86,8 +86,9 @@ export async function buildProject(
     else diagnostics.push(project.locate({ path, message: `there is no file ${file}` }));
   }
   for (const path of [PROJECT_FILE, PACKAGE_FILE, ...builds.flatMap(({ inputs }) => inputs)]) keep(path);
-  // Whoever made a file in Studio may not have put it to use yet.
-  for (const { path, origin } of previous.files) if (origin === "studio") keep(path);
+  // Whoever made a file in Studio may not have put it to use yet. A different file of that name here is not ours to send.
+  for (const { path, hash, origin } of previous.files)
+    if (origin === "studio" && contentHash(tree.read(path) ?? "") === hash) keep(path);
 
   const made = stale.length > 0 ? await (await import("../build/build-logic.ts")).buildLogic(tree.from(), stale) : [];
   for (const { file, bundle, sources, diagnostics: faults } of made) {

@@ -71,9 +71,7 @@ const dataProcess = z.strictObject({
 });
 
 export const projectSchema = z.strictObject({
-  project: name
-    .refine((value) => !/^\.+$/.test(value), "a project's name cannot be only dots")
-    .describe("The project's name"),
+  project: name.describe("The project's name"),
   shareEventsWith: z.array(name).default([]).describe("Projects whose logic may search this project's events"),
   library: named(
     file.transform((file) => ({ file })),
