@@ -8,7 +8,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 # chdb, the embedded ClickHouse, weighs 540 MB, and only `logicrail up` needs it.
-RUN npm run build --if-present \
+RUN npm run prepare \
   && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
   && rm -rf node_modules/chdb node_modules/@chdb package-lock.json
 
