@@ -42,10 +42,12 @@ export function launchValkey({ program, folder, socket, log }: ValkeyOptions): L
   const ready = Promise.withResolvers<void>();
   let warnings: string[] = [];
   createInterface(child.stdout as Readable).on("line", (line) => {
-    const [, mark, text = line] = LOG_LINE.exec(line) ?? [];
+    if (!line.trim()) return;
+    // Only its longer complaints have lines with no prefix.
+    const [, mark = "#", text = line] = LOG_LINE.exec(line) ?? [];
     if (/ready to accept connections/i.test(text)) ready.resolve();
     const isWarning = mark === "#" && !ADVICE.test(text);
-    warnings = isWarning ? [...warnings.slice(-2), text] : [];
+    warnings = isWarning ? [...warnings.slice(-4), text] : [];
     log[isWarning ? "warn" : "debug"]({ child: "valkey" }, text);
   });
   return {
