@@ -88,7 +88,7 @@ async function install(command, { conda, apt, brew, major }) {
     const line =
       (hasApt && `sudo apt-get install ${apt}`) ||
       (process.platform === "darwin" && brew && `brew install ${brew}`) ||
-      (conda && `micromamba create -p ${prefixOf(conda)} -c conda-forge ${conda}`);
+      (conda && `micromamba install -c conda-forge ${conda}`);
     const advice = line ? `Install it, then try again. For example:\n\n  ${line}` : "Install it, then try again.";
     throw new InstallError(`${command}${major ? ` ${major} or later` : ""} is not on PATH. ${advice}`);
   }

@@ -9,6 +9,7 @@ export function createLog({ level, name }: { level: Level | "silent"; name: stri
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    pino.destination({ sync: true }),
+    // A log file on a full disk must not end the service.
+    pino.destination({ sync: true, maxLength: 2 ** 20 }).on("error", () => {}),
   );
 }
