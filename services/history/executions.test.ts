@@ -68,6 +68,14 @@ describe("what was journaled", () => {
     }
   });
 
+  test("is found for a thousand callers at once", async () => {
+    const executions = Array.from({ length: 1100 }, () => finishedExecution({ plan: planFor("many") }));
+    await appendToJournal(redis, { executions });
+    const ids = [...executions.map(idOf), idOf(executions[0]), createExecutionId(Date.now(), 0)];
+    const outcomes = await Promise.all(ids.map((id) => history.outcome(id)));
+    expect(outcomes.map((outcome) => outcome?.execution.id)).toEqual(ids.with(-1, undefined));
+  });
+
   test("keeps every digit of a large integer", async () => {
     const json = '{"id":8202522731445525542}';
     const made = finishedExecution({ plan: planFor("digits"), body: json });
@@ -132,7 +140,7 @@ describe("lists", async () => {
     [{ text: "no CARD" }, [failed]],
     [{ from: at + 1000 }, [failed, child]],
     [{ from: 0, to: at + 1000 }, [child, first]],
-  ])("find %j", async (filter, expected) => {
+  ])("find filter %#", async (filter, expected) => {
     const page = await history.executions({ projects, ...filter }, PAGE);
     expect([idsOf(page), page.total]).toEqual([expected.map(idOf), expected.length]);
   });
@@ -181,6 +189,15 @@ describe("lists", async () => {
     ]);
     expect(await history.stats({ ...request, by: "all" })).toMatchObject([{ count: 3, failed: 1, p50: 1 }]);
     expect(await history.stats({ ...request, projects: ["none"], by: "all" })).toEqual([]);
+  });
+
+  test("give each trigger's latest execution and failure", async () => {
+    const last = { id: idOf(failed), at: at + 60_000 };
+    expect(await history.latestByTrigger({ projects })).toEqual([
+      { project: "shop", trigger: "order", last, lastFailure: { ...last, message: "Error: No card" } },
+      { project: "shop", trigger: "ship", last: { id: idOf(child), at: at + 1000 } },
+    ]);
+    expect(await history.latestByTrigger({ projects: ["none"] })).toEqual([]);
   });
 
   test("can be tailed, also for an old execution that ends late", async () => {
@@ -240,6 +257,7 @@ describe("erasing", () => {
     expect(idsOf(await history.executions({ projects: ["forget"] }, PAGE))).toEqual([idOf(kept)]);
     expect(await edgesOf("forget")).toEqual(["HelloWorld Ada 1", "route:POST /forget/hello process:forget/greet 1"]);
     expect(await history.labels(["forget"])).toMatchObject([{ label: "Greeted", count: 1 }]);
+    await expect.poll(() => filesWith(secret)).toEqual([]);
   });
 
   test("a node takes its events in one project, and nothing else", async () => {

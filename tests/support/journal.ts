@@ -1,5 +1,10 @@
 // Finished work as a worker would journal it, for testing and timing history without one.
-import { encodeEntry, type FinishedExecution, type TaskEvents } from "../../shared/journal/record.ts";
+import {
+  encodeEntry,
+  type FinishedExecution,
+  type JournalEntry,
+  type TaskEvents,
+} from "../../shared/journal/record.ts";
 import type { EmittedEvent } from "../../shared/model/event.ts";
 import type { Execution, Plan, Task } from "../../shared/model/execution.ts";
 import { createExecutionId, taskIdOf } from "../../shared/model/ids.ts";
@@ -81,10 +86,10 @@ export function eventsOf({ execution }: FinishedExecution, events: Partial<Emitt
 
 export async function appendToJournal(
   { client }: Pick<RedisStore, "client">,
-  { executions = [], events = [] }: { executions?: FinishedExecution[]; events?: TaskEvents[] },
+  entry: Partial<JournalEntry>,
   shard = 0,
 ): Promise<void> {
   const { journal, journalState } = shardKeys(shard);
-  const data = encodeEntry({ format: 1, executions, events });
+  const data = encodeEntry({ format: 1, executions: [], events: [], ...entry });
   await client.multi().xadd(journal, "*", "data", data).hincrby(journalState, "bytes", data.length).exec();
 }

@@ -1,4 +1,4 @@
-import { type ClickHouseClient, ClickHouseError } from "@clickhouse/client";
+import type { ClickHouseClient, ClickHouseError } from "@clickhouse/client";
 import type { Limits } from "../../../shared/model/limits.ts";
 import { Problem } from "../../../shared/model/problem.ts";
 import { settingName } from "../../../shared/model/setting-name.ts";
@@ -8,7 +8,7 @@ import { createPool } from "./pool.ts";
 import { openServer } from "./server.ts";
 import { type Sql, sql } from "./sql.ts";
 
-export interface Database extends Pick<Engine, "exclusive" | "insert" | "close"> {
+export interface Database extends Pick<Engine, "exclusive" | "backupFolder" | "insert" | "close"> {
   /** The database has replicas, so the one that answers may be behind the one that took an insert. */
   replicated: boolean;
   /** Resolves once the replica that answers has every insert that another one took. */
@@ -39,18 +39,20 @@ const COMMON_SETTINGS: EngineSettings = {
 function problemOf(error: unknown, { maxQueryTime, maxQueryMemory }: QueryLimits): unknown {
   const cutOff = (limit: string): Problem =>
     new Problem(422, `The query was cut off at ${limit}. Narrow it, for example by project, label or time.`);
-  if (!(error instanceof ClickHouseError)) {
+  // chdb has its own copy of the class, so its errors are told by their shape.
+  const { type } = error as ClickHouseError;
+  if (!type) {
     return new Problem(503, `ClickHouse cannot be reached (${(error as Error).message}). Try again.`, {
       retryAfter: 1,
     });
   }
-  if (error.type === "TIMEOUT_EXCEEDED") {
+  if (type === "TIMEOUT_EXCEEDED") {
     return cutOff(`${formatDuration(maxQueryTime)} (${settingName("maxQueryTime")})`);
   }
-  if (error.type === "MEMORY_LIMIT_EXCEEDED") {
+  if (type === "MEMORY_LIMIT_EXCEEDED") {
     return cutOff(`${formatSize(maxQueryMemory)} of memory (${settingName("maxQueryMemory")})`);
   }
-  return error.type === "TOO_MANY_ROWS_OR_BYTES" ? cutOff(`an answer of ${formatSize(MAX_ANSWER_BYTES)}`) : error;
+  return type === "TOO_MANY_ROWS_OR_BYTES" ? cutOff(`an answer of ${formatSize(MAX_ANSWER_BYTES)}`) : error;
 }
 
 async function openEngine(url = ""): Promise<Engine> {
@@ -83,6 +85,7 @@ export async function openDatabase(settings: QueryLimits & { clickhouseUrl?: str
 
   return {
     exclusive: engine.exclusive,
+    backupFolder: engine.backupFolder,
     replicated,
     async syncReplica() {
       for (const table of replicated ? TABLES : []) {

@@ -1,4 +1,5 @@
 import { mkdir } from "node:fs/promises";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { Session } from "chdb";
@@ -15,14 +16,18 @@ const preamble = (settings: EngineSettings): string =>
   );
 
 export async function openEmbedded(path: string): Promise<Engine> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  const backupFolder = resolve(path, "backups");
+  await mkdir(backupFolder, { recursive: true, mode: 0o700 });
   // The first session configures the engine for all that follow.
-  const inserter = new Session(path, { connectionArgs: [`--config-file=${CONFIG}`] });
+  const inserter = new Session(path, {
+    connectionArgs: [`--config-file=${CONFIG}`, `--backups.allowed_path=${backupFolder}`],
+  });
   await inserter.queryAsync(`CREATE DATABASE IF NOT EXISTS logicrail; ${preamble(INSERT_SETTINGS)}`);
   const clients: ClickHouseClient[] = [];
 
   return {
     exclusive: true,
+    backupFolder,
     // Each statement holds one of libuv's four threads, and one must stay free for inserts.
     readers: 3,
     async connect(settings = {}) {

@@ -6,6 +6,8 @@ export type EngineSettings = Record<string, string | number>;
 export interface Engine {
   /** No other process can write to it, and its statements end when this process does. */
   exclusive: boolean;
+  /** Where BACKUP and RESTORE may keep files, if that is on this machine. */
+  backupFolder?: string;
   /** How many queries may run at once. */
   readers: number;
   /** A connection that runs one statement at a time, each with these settings. */

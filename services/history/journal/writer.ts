@@ -25,6 +25,8 @@ export interface Writer {
   catchUp(): Promise<Position>;
   /** What is stored already. */
   position(): Promise<Position>;
+  /** Runs `work` between two batches. Only the embedded engine, which stores one at a time, is held still by it. */
+  between(work: () => Promise<void>): Promise<void>;
   /** Why the last batch could not be stored, if it could not. */
   failure(): string | undefined;
   stop(): Promise<void>;
@@ -98,6 +100,7 @@ export async function startWriter(context: Context, database: Database): Promise
       return reached;
     },
     position,
+    between: (work) => turns.use(work),
     failure: () => [...failures.values()][0],
     async stop() {
       stopping = true;

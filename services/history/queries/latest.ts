@@ -1,0 +1,39 @@
+import type { ExecutionFilter, LatestOfTrigger } from "../../../shared/history/executions.ts";
+import { joined, sql } from "../clickhouse/sql.ts";
+import { createdWithin, matching } from "./execution-filter.ts";
+import type { Reading } from "./store.ts";
+
+interface Row {
+  project: string;
+  trigger: string;
+  id: string;
+  at: number;
+  failedId: string;
+  failedAt: number;
+  message: string;
+}
+
+/** The times are found first, so that ids and errors are read for only a few rows. */
+export async function latestByTrigger(
+  reading: Reading,
+  filter: Pick<ExecutionFilter, "projects" | "from">,
+): Promise<LatestOfTrigger[]> {
+  const { database } = reading;
+  const where = sql`${matching(reading, filter)} AND JSONExtractString(plan, 'trigger', 'type') NOT IN ('Manual', 'Invoke')`;
+  const times = await database.select<{ at: number }>(sql`
+    SELECT DISTINCT arrayJoin([max(created_at), maxIf(created_at, status = 'error')]) AS at
+    FROM executions WHERE ${where} GROUP BY project, trigger`);
+  const moments = times.map(({ at }) => sql`(${createdWithin(at, at)})`);
+  const rows = await database.select<Row>(sql`
+    SELECT project, trigger, max(executions.id) AS id, max(created_at) AS at,
+      maxIf(executions.id, status = 'error') AS failedId, maxIf(created_at, status = 'error') AS failedAt,
+      argMaxIf(leftUTF8(arrayFirst(x -> x != '', task_errors), 500), executions.id, status = 'error') AS message
+    FROM (SELECT * FROM executions WHERE ${where} AND (${joined([sql`0`, ...moments], " OR ")})) AS executions
+    GROUP BY project, trigger ORDER BY project, trigger`);
+  return rows.map(({ project, trigger, id, at, failedId, failedAt, message }) => ({
+    project,
+    trigger,
+    last: { id, at },
+    lastFailure: failedAt > 0 ? { id: failedId, at: failedAt, message } : undefined,
+  }));
+}
