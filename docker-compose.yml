@@ -76,8 +76,6 @@ services:
       - always
       - --save
       - ""
-      - --auto-aof-rewrite-min-size
-      - 128mb
       - --maxmemory-policy
       - noeviction
       - --client-output-buffer-limit

@@ -1,8 +1,14 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+// It installs the package twice over, which takes a minute and the registry: `npm test -- --mode install`.
+const INSTALL = "tests/install.test.ts";
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["{cli,infra,load-tests,services,shared,tests}/**/*.test.{ts,tsx}"],
+    include:
+      mode === "install"
+        ? [INSTALL]
+        : ["{cli,infra,load-tests,services,shared,tests}/**/*.test.{ts,tsx}", `!${INSTALL}`],
     setupFiles: ["tests/support/setup.ts"],
     // isolated-vm needs this flag, and a native addon needs a process of its own.
     pool: "forks",
@@ -14,4 +20,4 @@ export default defineConfig({
     hookTimeout: 300_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
   },
-});
+}));

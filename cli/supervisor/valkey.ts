@@ -11,9 +11,7 @@ export const VALKEY_CONFIG = {
   appendfsync: "always",
   "no-appendfsync-on-rewrite": "no",
   save: "",
-  // Under load the log grows by tens of megabytes a second while the data stay small. This size keeps rewrites seconds
-  // apart, and a restart's replay near one second.
-  "auto-aof-rewrite-min-size": "128mb",
+  // Under load the log is rewritten every few seconds, and that should take little CPU.
   rdbcompression: "no",
   "maxmemory-policy": "noeviction",
   // Results travel as messages, and the default of 32 MB would cut a gateway off for a few large ones.

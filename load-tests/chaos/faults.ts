@@ -25,7 +25,7 @@ export function scheduleFaults(faults: Fault[], count: number, random: () => num
 }
 
 /** A process may end between being listed and being signalled. */
-export function signalAll(pids: number[], signal: NodeJS.Signals): void {
+function signalAll(pids: number[], signal: NodeJS.Signals): void {
   for (const pid of pids) {
     try {
       process.kill(pid, signal);
