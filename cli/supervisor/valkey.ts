@@ -16,6 +16,10 @@ export const VALKEY_CONFIG = {
   "maxmemory-policy": "noeviction",
   // Results travel as messages, and the default of 32 MB would cut a gateway off for a few large ones.
   "client-output-buffer-limit": "pubsub 1gb 0 0",
+  // A backup takes its snapshot as a replica would, and history stands still until it has it.
+  "repl-diskless-sync": "yes",
+  "repl-diskless-sync-delay": 0,
+  "repl-backlog-ttl": 10,
   "latency-tracking": "no",
 };
 
