@@ -1,15 +1,41 @@
+import type { Secrets } from "../secrets/secrets.ts";
 import type { TaskScope } from "./agents.ts";
 import { failure } from "./error.ts";
+import { isUnder } from "./http/url-scope.ts";
 
-/** The name of the agent of that type which the logic at that position has under `ref`. The isolate is not trusted. */
-export function attachedAgent({ release, process }: TaskScope, position: number, type: string, ref: unknown): string {
-  const { name: logic, agents = {} } = process.logic[position] ?? {};
-  const isOfType = (name: string | undefined): boolean =>
-    release.agents.some((agent) => agent.name === name && agent.type === type);
-  if (typeof ref === "string" && Object.hasOwn(agents, ref) && isOfType(agents[ref])) return agents[ref] as string;
-  const attached = Object.keys(agents).filter((each) => isOfType(agents[each]));
-  throw failure(
-    "NOT_ATTACHED",
-    `"${logic}" has no ${type} agent ${JSON.stringify(ref)} attached; it has: ${attached.join(", ") || "none"}`,
+// Which agent a call may use. The isolate is not trusted, so this is decided here on every call.
+
+function referencesOf({ release, process }: TaskScope, position: number, type: string): [ref: string, agent: string][] {
+  return Object.entries(process.logic[position]?.agents ?? {}).filter(([, name]) =>
+    release.agents.some((agent) => agent.name === name && agent.type === type),
   );
+}
+
+function notAttached(what: string, references: [string, string][]): Error {
+  const attached = references.map(([ref]) => ref).join(", ") || "none";
+  return failure("NOT_ATTACHED", `this logic has no ${what}; of that type it has: ${attached}`);
+}
+
+/** The name of the agent of that type which the logic at that position has under `ref`. */
+export function agentByReference(scope: TaskScope, position: number, type: string, ref: unknown): string {
+  const references = referencesOf(scope, position, type);
+  const found = references.find(([each]) => each === ref);
+  if (found) return found[1];
+  throw notAttached(`${type} agent attached as ${JSON.stringify(ref)}`, references);
+}
+
+/** For the global `fetch`: the attached HTTP agent with the longest URL that `text` is under. */
+export function agentByUrl(scope: TaskScope, position: number, text: string, secrets: Secrets): string {
+  const url = URL.parse(text);
+  if (!url) throw new TypeError("the global fetch takes a whole URL; for a path, use HttpAgent.acquire");
+  const references = referencesOf(scope, position, "http");
+  let best: { name: string; base: URL } | undefined;
+  for (const agent of scope.release.agents) {
+    if (agent.type !== "http" || !references.some(([, name]) => name === agent.name)) continue;
+    const base = URL.parse(secrets.fill(scope.release.project, agent).url);
+    if (!base || !isUnder(base, url)) continue;
+    if (!best || base.pathname.length > best.base.pathname.length) best = { name: agent.name, base };
+  }
+  if (best) return best.name;
+  throw notAttached(`http agent whose URL covers ${url.origin}${url.pathname}`, references);
 }

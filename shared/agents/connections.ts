@@ -44,7 +44,7 @@ export function createConnections(context: AgentContext): Connections {
     take(agent) {
       let key = keys.get(agent);
       if (key === undefined) {
-        key = JSON.stringify([agent.project, agent.config, agent.secretNames]);
+        key = JSON.stringify([agent.project, agent.config, agent.stated]);
         keys.set(agent, key);
       }
       let shared = open.get(key);

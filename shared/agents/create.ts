@@ -20,6 +20,7 @@ export function createAgents(context: Omit<AgentContext, "reach"> & Pick<Service
     secrets: openSecrets(context),
     connections: createConnections(agentContext),
     countCall: createCallMetrics(context.metrics),
+    maxReplyBytes: context.settings.maxAgentReply,
     builtIn(type) {
       const load = BUILT_IN_AGENTS.get(type);
       if (load && !started.has(type))

@@ -25,5 +25,7 @@ export function callError(error: unknown, call: { name: string; method: string; 
   const { reason, code } = explain(error, call.agent);
   const name = error instanceof TypeError && code === undefined ? "TypeError" : "AgentError";
   const message = `Agent "${call.name}", ${call.method}: ${reason}`;
-  return Object.assign(new Error(message), { name, agent: call.name, call: call.method }, code && { code });
+  const isFinal = (error as { retryable?: unknown }).retryable === false;
+  const details = { name, agent: call.name, call: call.method, ...(code && { code }), ...(isFinal && { retryable: false }) };
+  return Object.assign(new Error(message), details);
 }

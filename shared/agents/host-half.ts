@@ -30,8 +30,8 @@ export interface Call {
   signal: AbortSignal;
   /** What the task's history shows the call as acting on. Set it before anything can fail. */
   target: string;
-  /** Adds a lineage edge from a dataset that was read, or to one that was written. */
-  link(access: "read" | "write", dataset: string): void;
+  /** Adds a lineage edge from a node that was read, or to one that was written. */
+  link(access: "read" | "write", node: string): void;
   /** What this task keeps under `key` for this agent. */
   keep<Value extends Kept>(key: string, create: () => Value): Value;
 }

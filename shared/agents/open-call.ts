@@ -1,6 +1,7 @@
 import { PassThrough } from "node:stream";
 import type { Message } from "../sandbox/task.ts";
 import type { TaskScope } from "./agents.ts";
+import { READ_AHEAD_BYTES } from "./bytes.ts";
 import type { Call, Kept } from "./host-half.ts";
 import type { ResolvedAgent } from "./resolve.ts";
 
@@ -8,7 +9,7 @@ import type { ResolvedAgent } from "./resolve.ts";
 export interface TaskState {
   scope: TaskScope;
   kept: Map<string, Kept>;
-  link(logic: number, access: "read" | "write", dataset: string): void;
+  link(logic: number, access: "read" | "write", node: string): void;
 }
 
 /** A call from its start until its last message. It is a class because a busy worker makes thousands a second. */
@@ -44,15 +45,15 @@ export class OpenCall implements Call {
     this.name = agent;
     this.method = method;
     this.bytes = bytes;
-    this.upload = hasUpload ? new PassThrough().on("error", () => {}) : undefined;
+    this.upload = hasUpload ? new PassThrough({ highWaterMark: READ_AHEAD_BYTES }).on("error", () => {}) : undefined;
   }
 
   get signal(): AbortSignal {
     return this.#controller.signal;
   }
 
-  link(access: "read" | "write", dataset: string): void {
-    this.#task.link(this.logic, access, this.agent?.redactor("echoes").text(dataset) ?? dataset);
+  link(access: "read" | "write", node: string): void {
+    this.#task.link(this.logic, access, node);
   }
 
   keep<Value extends Kept>(key: string, create: () => Value): Value {
@@ -61,6 +62,29 @@ export class OpenCall implements Call {
     const fullKey = `${this.name}/${key}`;
     if (!kept.has(fullKey)) kept.set(fullKey, create());
     return kept.get(fullKey) as Value;
+  }
+
+  /** Resolves once there is room for more, to whether the call still wants any. */
+  push(bytes: Uint8Array | undefined): Promise<boolean> {
+    const { upload } = this;
+    if (!upload?.writable) return Promise.resolve(false);
+    if (!bytes) upload.end();
+    if (!bytes || upload.write(bytes)) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const done = (): void => resolve(upload.off("drain", done).off("close", done).writable);
+      upload.on("drain", done).on("close", done);
+    });
+  }
+
+  async next(): Promise<Message | undefined> {
+    this.isReading = true;
+    const step = await this.rest?.next();
+    this.isReading = false;
+    return step?.done ? undefined : step?.value;
+  }
+
+  async *chunks(): AsyncIterable<Uint8Array> {
+    for (let message = await this.next(); message; message = await this.next()) if (message.bytes) yield message.bytes;
   }
 
   abort(reason: Error): void {

@@ -10,14 +10,15 @@ import type { Secrets } from "../secrets/secrets.ts";
  * A reply is data, and hiding a short secret such as `admin` in it would spoil far more than it protects. A server that
  * is sent the secret may well echo it; stored rows and files hold it only by chance, so they need a longer one.
  */
-const SHORTEST_HIDDEN = { errors: 1, echoes: 6, stored: 12 };
+const SHORTEST_HIDDEN = { errors: 4, echoes: 6, stored: 12 };
 
 /** An agent whose secrets are filled in. Nothing of `config` may reach a log, an error or the sandbox. */
 export interface ResolvedAgent<Type extends AgentConfig["type"] = AgentConfig["type"]> {
   project: string;
   name: string;
   config: Extract<AgentConfig, { type: Type }>;
-  secretNames: string[];
+  /** As the project file has it, without its secrets. Lineage nodes are named from this. */
+  stated: AgentConfig & { name: string };
   /** Hides the agent's secrets and passwords in that kind of text. */
   redactor(where: keyof typeof SHORTEST_HIDDEN): Redactor;
   /** Also hides a credential that was made from the configuration, such as a token, and the last one of that kind. */
@@ -54,15 +55,14 @@ export function resolveAgent(
   const known = resolved.get(config);
   if (known) return known;
 
-  const secretNames = secretNamesIn(stated);
-  const own = [...secretNames.map((secret) => secrets.value(project, secret).trim()), ...passwordsIn(config)];
+  const own = [...secretNamesIn(stated).map((secret) => secrets.value(project, secret).trim()), ...passwordsIn(config)];
   const derived = new Map<string, string[]>();
   let redactors: Partial<Record<keyof typeof SHORTEST_HIDDEN, Redactor>> = {};
   const agent: ResolvedAgent = {
     project,
     name,
     config,
-    secretNames,
+    stated,
     redactor(where) {
       redactors[where] ??= createRedactor(
         [...own, ...derived.values()].flat().filter(({ length }) => length >= SHORTEST_HIDDEN[where]),

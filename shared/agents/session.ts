@@ -2,7 +2,9 @@ import type { CallRecord } from "../model/execution.ts";
 import type { HostCall, Message } from "../sandbox/task.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { AgentSession, TaskScope } from "./agents.ts";
-import { attachedAgent } from "./attached.ts";
+import { agentByReference, agentByUrl } from "./attached.ts";
+import { collect } from "./bytes.ts";
+import { accessEdge, processNode } from "../lineage/nodes.ts";
 import type { Connections, SharedConnection } from "./connections.ts";
 import { callError, explain, failure } from "./error.ts";
 import { type Method, NO_VALUE } from "./host-half.ts";
@@ -20,11 +22,13 @@ export interface SessionParts {
   /** The methods of the built-in agent of that type, if there is one. */
   builtIn(type: string): Promise<Record<string, Method>> | undefined;
   countCall: CountCall;
+  maxReplyBytes: number;
 }
 
 /** The members of a call's JSON that belong to the session. The isolate numbers the calls that it will refer to. */
 interface Envelope {
   ref?: unknown;
+  url?: unknown;
   id?: unknown;
   upload?: unknown;
   reason?: unknown;
@@ -32,7 +36,7 @@ interface Envelope {
 
 export function openSession(
   scope: TaskScope,
-  { secrets, connections, builtIn, countCall }: SessionParts,
+  { secrets, connections, builtIn, countCall, maxReplyBytes }: SessionParts,
 ): AgentSession {
   const log = createCallLog(scope.process.logic.length + 1);
   const taken = new Map<string, SharedConnection>();
@@ -45,17 +49,11 @@ export function openSession(
   const task: TaskState = {
     scope,
     kept: new Map(),
-    link(logic, access, dataset) {
-      const key = `${logic} ${access} ${dataset}`;
+    link(logic, access, node) {
+      const key = access + node;
       if (isClosed || links.size >= MAX_LINKS || links.has(key)) return;
       links.add(key);
-      const process = `${scope.release.project}/${scope.process.name}`;
-      scope.link(
-        access === "read"
-          ? { label: access, source: dataset, target: process }
-          : { label: access, source: process, target: dataset },
-        logic,
-      );
+      scope.link(accessEdge(processNode(scope.release.project, scope.process.name), access, node), logic);
     },
   };
 
@@ -75,10 +73,13 @@ export function openSession(
     if (call.isKnown) countCall(call.type, call.method, durationMs, error !== undefined);
   }
 
-  function methodsFor(call: OpenCall, ref: unknown): Promise<Record<string, Method>> {
+  function methodsFor(call: OpenCall, { ref, url }: Envelope): Promise<Record<string, Method>> {
     const own = builtIn(call.type);
     if (own) return own;
-    call.name = attachedAgent(scope, call.logic, call.type, ref);
+    call.name =
+      ref === undefined && call.type === "http"
+        ? agentByUrl(scope, call.logic, String(url), secrets)
+        : agentByReference(scope, call.logic, call.type, ref);
     let shared = taken.get(call.name);
     if (!shared) {
       shared = connections.take(resolveAgent(scope.release, call.name, secrets));
@@ -96,7 +97,7 @@ export function openSession(
       if (open.size > MAX_OPEN_CALLS) {
         throw failure("TOO_MANY_CALLS", `a task may have ${MAX_OPEN_CALLS} calls in flight; await some first`);
       }
-      const methods = await methodsFor(call, args.ref);
+      const methods = await methodsFor(call, args);
       call.isKnown = Object.hasOwn(methods, call.method);
       if (!call.isKnown) throw new TypeError(`there is no such call; there are ${Object.keys(methods).join(", ")}`);
       call.signal.throwIfAborted();
@@ -115,36 +116,31 @@ export function openSession(
   function fail(call: OpenCall, id: unknown, error: unknown): Error {
     const cause = call.signal.aborted ? call.signal.reason : error;
     numbered.delete(id);
+    if (call.rest) call.abort(cause);
     end(call, cause);
     return callError(cause, call);
   }
 
-  /** `next` gives a call's next message, or null after the last. `push` adds to its upload, or ends it. */
+  /**
+   * `push` adds to a call's upload, or ends it. `next` gives its next message, or null after the last; `rest` gives the
+   * bytes of all that are left. `stop` ends it, as a failure if there is a reason.
+   */
   async function proceed({ method, bytes }: HostCall, { id, reason }: Envelope): Promise<Message> {
     const call = numbered.get(id);
     if (!call) return NO_VALUE;
-    if (method === "push") {
-      const { upload } = call;
-      const refusal = await new Promise((done) =>
-        !upload ? done(true) : bytes ? upload.write(bytes, done) : upload.end(done),
-      );
-      return { json: String(!refusal) };
+    if (method === "push") return { json: String(await call.push(bytes)) };
+    let reply: Message | undefined;
+    try {
+      if (method === "next") reply = await call.next();
+      if (reply && method === "next") return reply;
+      if (method === "rest") reply = { json: "true", bytes: await collect(call.chunks(), maxReplyBytes) };
+    } catch (error) {
+      throw fail(call, id, error);
     }
-    if (method === "next") {
-      try {
-        call.isReading = true;
-        const { done, value } = (await call.rest?.next()) ?? { done: true };
-        call.isReading = false;
-        if (!done) return value as Message;
-      } catch (error) {
-        throw fail(call, id, error);
-      }
-    }
-    const error = failure("ABORTED", reason === undefined ? "logic gave the call up" : String(reason));
+    if (method === "stop") call.abort(failure("ABORTED", String(reason ?? "logic stopped reading")));
     numbered.delete(id);
-    end(call, call.rest && reason === undefined ? undefined : error);
-    if (method !== "next") call.abort(error);
-    return NO_VALUE;
+    end(call, reason === undefined ? undefined : call.signal.reason);
+    return reply ?? NO_VALUE;
   }
 
   return {
@@ -171,8 +167,8 @@ export function openSession(
       for (const call of open) {
         const error = failure("ABORTED", "the task ended first");
         // A reply whose body was left unread is no failure.
-        end(call, call.rest && !call.isReading ? undefined : error);
         call.abort(error);
+        end(call, call.rest && !call.isReading ? undefined : error);
       }
       if (task.kept.size > 0) await Promise.all(Array.from(task.kept.values(), (each) => each.release()));
       for (const shared of taken.values()) shared.users--;

@@ -51,7 +51,8 @@ function piecesOf(secret: string): string[][] {
 }
 
 export interface Redactor {
-  finds(text: string): boolean;
+  /** The JSON of `value`. Only its strings are changed, so it is still JSON. */
+  json(value: unknown): string;
   text(text: string): string;
   bytes(bytes: Uint8Array): Uint8Array;
   /** Holds back the end of a chunk only while it could be the start of a secret. */
@@ -59,7 +60,7 @@ export interface Redactor {
 }
 
 const NOTHING_TO_HIDE: Redactor = {
-  finds: () => false,
+  json: (value) => JSON.stringify(value),
   text: (text) => text,
   bytes: (bytes) => bytes,
   stream: (chunks) => chunks,
@@ -94,7 +95,10 @@ export function createRedactor(secrets: string[]): Redactor {
   }
 
   return {
-    finds,
+    json(value) {
+      const json = JSON.stringify(value);
+      return finds(json) ? JSON.stringify(value, (_key, each) => (typeof each === "string" ? text(each) : each)) : json;
+    },
     text,
     bytes,
     async *stream(chunks) {

@@ -1,68 +1,67 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
-import { connect, type LookupFunction, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import { settingName } from "../../model/setting-name.ts";
 import type { RedisStore } from "../../redis/store.ts";
 import type { Settings } from "../../service/settings.ts";
+import { failure } from "../error.ts";
+import { GuardedSocket } from "./guarded-socket.ts";
 import { localAddresses, watchServers } from "./own-servers.ts";
-import { type OwnServer, whyForbidden, withoutBrackets } from "./rule.ts";
-
-/** Node skips `lookup` for a host that is an address, so sockets are given this name in place of the real host. */
-const STAND_IN_HOST = "agent.invalid";
-const KEEP_ALIVE_MS = 30_000;
-
-export const CONNECT_TIMEOUT_MS = 10_000;
+import { type AddressRule, parseHostAndPort, whyForbidden, withoutBrackets } from "./rule.ts";
 
 /** The address rule, applied to the very addresses that are then connected to, so a name cannot change in between. */
 export interface Reach {
   /** Rejects with the code `ADDRESS_FORBIDDEN` if any address of `host` is forbidden. */
   resolve(host: string, port: number): Promise<LookupAddress[]>;
-  /** A socket that is connecting, and fails like `resolve`. TLS over it must be told the `host` to verify. */
+  /** For a driver that calls `connect` itself. The socket then fails like `resolve`. */
+  socket(): Socket;
+  /** Such a socket, already connecting. */
   connect(host: string, port: number): Socket;
 }
 
-export function createReach(context: { settings: Settings; redis: RedisStore }): Reach {
-  const namedServers = watchServers(context);
-  const allowed = context.settings.allowAddresses;
+async function addressesOf(host: string): Promise<string[]> {
+  if (host.includes("/")) return [host];
+  const found = await lookup(host, { all: true }).catch(() => []);
+  return found.map(({ address }) => address);
+}
 
-  async function ownServersOn(port: number): Promise<OwnServer[]> {
+export function createReach(context: { settings: Settings; redis: RedisStore }): Reach {
+  const { allowAddresses, denyAddresses } = context.settings;
+  const namedServers = watchServers(context);
+
+  async function ruleFor(port: number): Promise<AddressRule> {
     const servers = (await namedServers()).filter((server) => server.port === port);
-    return Promise.all(
-      servers.map(async ({ what, host }) => {
-        const found = await lookup(host, { all: true }).catch(() => []);
-        return { what, port, addresses: found.map(({ address }) => address) };
-      }),
-    );
+    const [own, denied] = await Promise.all([
+      Promise.all(servers.map(async ({ what, host }) => ({ what, port, addresses: await addressesOf(host) }))),
+      Promise.all(denyAddresses.map(parseHostAndPort).map(async (each) => ({ ...each, ranges: await addressesOf(each.host) }))),
+    ]);
+    return { own, local: own.length > 0 ? localAddresses() : [], allowed: allowAddresses, denied };
   }
 
-  async function resolve(host: string, port: number): Promise<LookupAddress[]> {
+  // A burst of new connections shares one look-up.
+  const resolving = new Map<string, Promise<LookupAddress[]>>();
+
+  async function check(host: string, port: number): Promise<LookupAddress[]> {
     const name = withoutBrackets(host);
-    const [addresses, own] = await Promise.all([lookup(name, { all: true }), ownServersOn(port)]);
-    const rule = { own, local: own.length > 0 ? localAddresses() : [], allowed };
+    const [addresses, rule] = await Promise.all([lookup(name, { all: true }), ruleFor(port)]);
     for (const { address } of addresses) {
       const what = whyForbidden({ host: name, address, port }, rule);
-      if (!what) continue;
-      const message = `${host}:${port} is ${what}; an operator can allow it in ${settingName("allowAddresses")}`;
-      throw Object.assign(new Error(message), { code: "ADDRESS_FORBIDDEN" });
+      const advice = `an operator can allow it in ${settingName("allowAddresses")}`;
+      if (what) throw failure("ADDRESS_FORBIDDEN", `${host}:${port} is ${what}; ${advice}`);
     }
     return addresses;
   }
 
+  function resolve(host: string, port: number): Promise<LookupAddress[]> {
+    const key = `${host}:${port}`;
+    const checked = resolving.get(key) ?? check(host, port).finally(() => resolving.delete(key));
+    resolving.set(key, checked);
+    return checked;
+  }
+
   return {
     resolve,
-    connect(host, port) {
-      const checked: LookupFunction = (_host, _options, done) =>
-        resolve(host, port).then(
-          (addresses) => done(null, addresses),
-          (error) => done(error, []),
-        );
-      const socket = connect({ host: STAND_IN_HOST, port, lookup: checked, autoSelectFamily: true, noDelay: true });
-      const timer = setTimeout(() => {
-        const message = `${host}:${port} did not accept a connection within ${CONNECT_TIMEOUT_MS / 1000}s`;
-        socket.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
-      }, CONNECT_TIMEOUT_MS);
-      const stopTimer = (): void => clearTimeout(timer);
-      return socket.setKeepAlive(true, KEEP_ALIVE_MS).once("connect", stopTimer).once("close", stopTimer);
-    },
+    socket: () => new GuardedSocket(resolve),
+    connect: (host, port) => new GuardedSocket(resolve).connect(port, host),
   };
 }

@@ -14,6 +14,8 @@ export interface AddressRule {
   local: string[];
   /** The operator's exceptions: `host`, `host:port` or `[v6]:port`, with a name or an address as host. */
   allowed: string[];
+  /** Addresses or ranges such as `10.0.0.0/8` that the operator forbids, on one port or on all. */
+  denied: { ranges: string[]; port?: number }[];
 }
 
 /** An address about to be connected to, and the host name that led to it. */
@@ -43,7 +45,7 @@ function rangesOf(ranges: string[]): (address: string) => boolean {
 
 /** With the clouds' instance metadata services that lie outside the link-local ranges. */
 const isLinkLocal = rangesOf(["169.254.0.0/16", "fe80::/10", "fd00:ec2::/32", "fd20:ce::254", "100.100.100.200"]);
-const isLoopback = rangesOf(["127.0.0.0/8", "0.0.0.0/8", "::1", "::"]);
+export const isLoopback = rangesOf(["127.0.0.0/8", "0.0.0.0/8", "::1", "::"]);
 
 export const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, "$1");
 
@@ -56,7 +58,7 @@ export function parseHostAndPort(text: string): { host: string; port?: number } 
 const withoutZone = (address: string): string => address.replace(/%.*/, "");
 
 /** What the destination is, if agents may not reach it. */
-export function whyForbidden(destination: Destination, { own, local, allowed }: AddressRule): string | undefined {
+export function whyForbidden(destination: Destination, { own, local, allowed, denied }: AddressRule): string | undefined {
   const address = withoutZone(destination.address);
   const names = [destination.host.toLowerCase(), address];
   const isAllowed = allowed
@@ -64,6 +66,9 @@ export function whyForbidden(destination: Destination, { own, local, allowed }: 
     .some(({ host, port = destination.port }) => port === destination.port && names.includes(host));
   if (isAllowed) return undefined;
   if (isLinkLocal(address)) return "a link-local or instance metadata address";
+  if (denied.some(({ ranges, port = destination.port }) => port === destination.port && rangesOf(ranges)(address))) {
+    return "an address that the operator denies to agents";
+  }
 
   const isHere = (each: string): boolean => isLoopback(each) || rangesOf(local)(each);
   const server = own.find(

@@ -1,0 +1,146 @@
+import { isIP } from "node:net";
+import { posix } from "node:path";
+import { PassThrough, Readable } from "node:stream";
+import { Client, type FileInfo, FTPError } from "basic-ftp";
+import { READ_AHEAD_BYTES } from "../bytes.ts";
+import { createPool, type Pool, type Pooled, withMember } from "../pool.ts";
+import type { Reach } from "../reach/reach.ts";
+import type { ResolvedAgent } from "../resolve.ts";
+import type { ServerUrl } from "../server-url.ts";
+import type { TlsOptions } from "../tls.ts";
+import { chunksOf, entryOf, type FileEntry, type FileStore, foldersOf, isInside, isListed, outsideRoot, partialBeside } from "./store.ts";
+
+const MAX_CONNECTIONS = 4;
+/** A transfer is silent for as long as logic is busy with something else, so tasks' deadlines are its only timeout. */
+const SIGN_IN_TIMEOUT_MS = 30_000;
+const IMPLICIT_TLS_PORT = 990;
+
+interface Ftp extends Pooled {
+  client: Client;
+  /** Changes to a folder, and asks the server where its links led. */
+  enter(folder: string): Promise<void>;
+}
+
+async function openFtp(server: ServerUrl, tls: TlsOptions, reach: Reach): Promise<Ftp> {
+  const { host, port, username: user, password } = server;
+  const client = new Client(0);
+  // The server chooses the port of each transfer, so those connections are under the address rule too.
+  client.ftp._newSocket = reach.socket;
+  const isImplicit = server.scheme === "ftps" && port === IMPLICIT_TLS_PORT;
+  const secure = isImplicit ? "implicit" : server.scheme === "ftps";
+  const socket = isImplicit ? reach.connect(host, port) : undefined;
+  const secureOptions = { ...tls, host, servername: isIP(host) ? undefined : host, socket };
+  const timer = setTimeout(() => client.ftp.closeWithError(new Error("the server did not answer the sign-in")), SIGN_IN_TIMEOUT_MS);
+  try {
+    await client.access({ host, port, user, password, secure, secureOptions });
+    // As RFC 1738 has it, the path is relative to where the user starts.
+    if (server.path.length > 1) await client.cd(server.path.slice(1));
+    const root = await client.pwd();
+    return {
+      client,
+      async enter(folder) {
+        await client.cd(posix.join(root, folder));
+        if (!isInside(root, await client.pwd())) throw outsideRoot(folder);
+      },
+      isUsable: () => !client.closed,
+      close: () => client.close(),
+    };
+  } catch (error) {
+    client.close();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const ifRefused =
+  <Value>(value: Value) =>
+  (error: unknown): Value => {
+    if (error instanceof FTPError) return value;
+    throw error;
+  };
+
+/** With `./` in front, a name cannot pass for an option or a home folder. */
+const localName = (path: string): string => `./${posix.basename(path)}`;
+
+/** FTP cannot say where a link to a file leads, so none is followed. */
+async function refuseLink({ client }: Ftp, path: string): Promise<void> {
+  const name = posix.basename(path);
+  // Servers read some characters of a name as a pattern, and then the whole folder has to be listed.
+  const listed = await client.list(/[*?[\]{}\\ ]/.test(name) ? "" : `./${name}`).catch(ifRefused([] as FileInfo[]));
+  if (listed.some((entry) => entry.isSymbolicLink && posix.basename(entry.name) === name)) throw outsideRoot(path);
+}
+
+export function openFtpStore(server: ServerUrl, config: ResolvedAgent<"files">["config"], tls: TlsOptions, reach: Reach): FileStore {
+  // A task that copies holds a connection for each end. With one pool, writers could take all and wait for readers.
+  const open = (): Promise<Ftp> => openFtp(server, tls, reach);
+  const readers = createPool(MAX_CONNECTIONS, open);
+  const others = createPool(MAX_CONNECTIONS, open);
+
+  const inFolder = <Value>(pool: Pool<Ftp>, folder: string, signal: AbortSignal, work: (ftp: Ftp) => Promise<Value>): Promise<Value> =>
+    withMember(pool, signal, async (ftp) => {
+      try {
+        await ftp.enter(folder);
+        return await work(ftp);
+      } catch (error) {
+        // After a transfer that broke off, the server's next reply may belong to it.
+        if (!(error instanceof FTPError) || error.code < 500) ftp.close();
+        throw error;
+      }
+    });
+
+  return {
+    needsFolders: true,
+    async *read(path, signal) {
+      const chunks = new PassThrough({ highWaterMark: READ_AHEAD_BYTES });
+      const download = inFolder(readers, posix.dirname(path), signal, async (ftp) => {
+        await refuseLink(ftp, path);
+        await ftp.client.downloadTo(chunks, localName(path));
+      });
+      download.catch((error) => chunks.destroy(error));
+      yield* chunks.on("error", () => {});
+      // Only the server's last reply tells a whole file from one that was cut off.
+      await download;
+    },
+    async write(path, content, signal) {
+      const folder = posix.dirname(path);
+      const partial = config.atomic === false ? undefined : localName(partialBeside(path));
+      try {
+        await inFolder(others, folder, signal, async (ftp) => {
+          if (!partial) await refuseLink(ftp, path);
+          await ftp.client.uploadFrom(Readable.from(chunksOf(content)), partial ?? localName(path));
+          if (partial) await ftp.client.rename(partial, localName(path));
+        });
+      } catch (error) {
+        if (partial) inFolder(others, folder, AbortSignal.timeout(SIGN_IN_TIMEOUT_MS), ({ client }) => client.remove(partial)).catch(() => {});
+        throw error;
+      }
+    },
+    remove: (path, signal) =>
+      inFolder(others, posix.dirname(path), signal, async ({ client }) => {
+        await client.remove(localName(path)).catch((error) => client.removeEmptyDir(localName(path)).catch(() => Promise.reject(error)));
+      }),
+    makeFolders: (path, signal) =>
+      inFolder(others, "", signal, async ({ client, enter }) => {
+        for (const folder of foldersOf(path)) {
+          await client.sendIgnoringError(`MKD ${localName(folder)}`);
+          await enter(folder);
+        }
+      }),
+    async *list(path, signal, needsVersion) {
+      yield await inFolder(others, path, signal, async ({ client }) => {
+        const entries: FileEntry[] = [];
+        for (const { name, size, modifiedAt, isFile, isDirectory, isSymbolicLink } of await client.list()) {
+          if (!isListed(name)) continue;
+          // Without MLSD, a listing's times have neither seconds nor a zone.
+          const time = modifiedAt ?? (isFile && needsVersion?.(name) ? await client.lastMod(`./${name}`).catch(ifRefused(undefined)) : undefined);
+          entries.push(entryOf(name, { isDirectory: () => isDirectory, isSymbolicLink: () => isSymbolicLink }, size, time?.getTime() ?? 0));
+        }
+        return entries;
+      });
+    },
+    async close() {
+      await Promise.all([readers.close(), others.close()]);
+    },
+  };
+}

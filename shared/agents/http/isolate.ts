@@ -1,0 +1,94 @@
+import type { Bridge } from "../../sdk/bridge.ts";
+import { acquiring } from "../isolate-acquire.ts";
+import { isAsyncIterable, toBytes, upload } from "../isolate-streams.ts";
+
+type Input = string | URL | Request;
+type Fetch = (input?: Input, init?: RequestInit) => Promise<Response>;
+
+interface Head {
+  status: number;
+  statusText: string;
+  headers: [string, string][];
+  url: string;
+  redirected: boolean;
+  isWhole: boolean;
+}
+
+const WITHOUT_BODY = [204, 205, 304];
+const WHOLE_BODY_READERS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"] as const;
+
+/** The bytes of a body that is not a stream, and the content type that it implies. */
+async function encode(body: unknown): Promise<[Uint8Array, string | null]> {
+  if (typeof body === "string") return [toBytes(body), "text/plain;charset=UTF-8"];
+  if (ArrayBuffer.isView(body) || body instanceof ArrayBuffer) return [toBytes(body), null];
+  if (Object.getPrototypeOf(body) === Object.prototype) {
+    throw new TypeError("A request's body cannot be a plain object; pass JSON.stringify(object)");
+  }
+  const encoded = new Response(body as Blob);
+  return [toBytes(await encoded.arrayBuffer()), encoded.headers.get("content-type")];
+}
+
+/** Reading a body whole is one call, which the host bounds. Reading `response.body` has no bound. */
+function streamedResponse(bridge: Bridge, id: number, head: Head, signal?: AbortSignal | null): Response {
+  let asking = "next";
+  const body = new ReadableStream(
+    {
+      async pull(controller) {
+        const { bytes } = await bridge.call("stream", asking, { id }).finally(() => signal?.throwIfAborted());
+        if (bytes?.length) controller.enqueue(bytes);
+        if (!bytes?.length || asking === "rest") controller.close();
+      },
+      cancel: () => bridge.call("stream", "stop", { id }).then(() => {}),
+    },
+    { highWaterMark: 0 },
+  );
+  const response = new Response(body, head);
+  for (const name of WHOLE_BODY_READERS) {
+    const read = response[name];
+    const value = (): Promise<unknown> => {
+      asking = "rest";
+      return read.call(response);
+    };
+    Object.defineProperty(response, name, { value });
+  }
+  return response;
+}
+
+async function fetchThrough(bridge: Bridge, ref: string | undefined, input: Input, init: RequestInit): Promise<Response> {
+  const request = typeof input === "object" && input instanceof Request ? input : undefined;
+  const { method = request?.method ?? "GET", redirect = request?.redirect ?? "follow", signal = request?.signal } = init;
+  const given = init.headers ?? request?.headers;
+  const headers = given ? [...new Headers(given)] : [];
+  const body = init.body ?? (request?.body ? await request.arrayBuffer() : undefined);
+  if (body !== undefined && /^(GET|HEAD)$/i.test(method)) throw new TypeError(`A ${method} request cannot have a body`);
+  const isStream = isAsyncIterable(body);
+  const [bytes, type] = body === undefined || isStream ? [] : await encode(body);
+  if (type && !headers.some(([name]) => name === "content-type")) headers.push(["content-type", type]);
+
+  signal?.throwIfAborted();
+  const id = bridge.nextId();
+  const stop = (): void => void bridge.call("stream", "stop", { id, reason: "logic aborted it" });
+  signal?.addEventListener("abort", stop);
+  try {
+    const args = { ref, id, upload: isStream, url: request?.url ?? String(input), method, headers, redirect };
+    const called = bridge.call<Head>("http", "fetch", args, bytes);
+    const { value: head, bytes: whole } = await (isStream ? upload(bridge, id, called, body) : called);
+    if (head.isWhole) signal?.removeEventListener("abort", stop);
+    const response =
+      head.isWhole || WITHOUT_BODY.includes(head.status)
+        ? new Response(WITHOUT_BODY.includes(head.status) ? null : (whole as Uint8Array<ArrayBuffer>), head)
+        : streamedResponse(bridge, id, head, signal);
+    return Object.defineProperties(response, { url: { value: head.url }, redirected: { value: head.redirected } });
+  } catch (error) {
+    signal?.removeEventListener("abort", stop);
+    throw signal?.aborted ? signal.reason : error;
+  }
+}
+
+export function create(bridge: Bridge): { HttpAgent: object; fetch: Fetch } {
+  const fetchBy =
+    (ref?: string): Fetch =>
+    (input = "", init) =>
+      fetchThrough(bridge, ref, input, init ?? {});
+  return { HttpAgent: acquiring(bridge, (ref) => ({ fetch: fetchBy(ref) })), fetch: fetchBy() };
+}
