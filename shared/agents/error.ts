@@ -26,6 +26,12 @@ export function callError(error: unknown, call: { name: string; method: string; 
   const name = error instanceof TypeError && code === undefined ? "TypeError" : "AgentError";
   const message = `Agent "${call.name}", ${call.method}: ${reason}`;
   const isFinal = (error as { retryable?: unknown }).retryable === false;
-  const details = { name, agent: call.name, call: call.method, ...(code && { code }), ...(isFinal && { retryable: false }) };
+  const details = {
+    name,
+    agent: call.name,
+    call: call.method,
+    ...(code && { code }),
+    ...(isFinal && { retryable: false }),
+  };
   return Object.assign(new Error(message), details);
 }

@@ -28,7 +28,10 @@ export const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown>
   typeof value === "object" && value !== null && Symbol.asyncIterator in value;
 
 /** The further messages of call `id`. Leaving the loop early ends the call. */
-export async function* receive<Value>(bridge: Bridge, id: number): AsyncGenerator<{ value: Value; bytes?: Uint8Array }> {
+export async function* receive<Value>(
+  bridge: Bridge,
+  id: number,
+): AsyncGenerator<{ value: Value; bytes?: Uint8Array }> {
   let isOpen = true;
   try {
     for (;;) {

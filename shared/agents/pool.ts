@@ -59,7 +59,7 @@ export function createPool<Member extends Pooled>(size: number, open: () => Prom
   function give(member: Member): void {
     if (isClosed || !member.isUsable()) return void drop(member);
     const waiter = line.next();
-    if (waiter) return waiter.resolve(member);
+    if (waiter) return void waiter.resolve(member);
     idle.push({ member, since: Date.now() });
     sweeper ??= setTimeout(sweep, IDLE_MS).unref();
   }

@@ -1,10 +1,10 @@
+import { accessEdge, processNode } from "../lineage/nodes.ts";
 import type { CallRecord } from "../model/execution.ts";
 import type { HostCall, Message } from "../sandbox/task.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { AgentSession, TaskScope } from "./agents.ts";
 import { agentByReference, agentByUrl } from "./attached.ts";
 import { collect } from "./bytes.ts";
-import { accessEdge, processNode } from "../lineage/nodes.ts";
 import type { Connections, SharedConnection } from "./connections.ts";
 import { callError, explain, failure } from "./error.ts";
 import { type Method, NO_VALUE } from "./host-half.ts";

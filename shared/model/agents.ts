@@ -13,12 +13,23 @@ const http = z.strictObject({
   username: text.optional(),
   password: text.optional(),
   oauth2: z
-    .strictObject({ tokenUrl: text, clientId: text, clientSecret: text, scope: text.optional(), audience: text.optional() })
+    .strictObject({
+      tokenUrl: text,
+      clientId: text,
+      clientSecret: text,
+      scope: text.optional(),
+      audience: text.optional(),
+    })
     .optional(),
   ...tls,
 });
 
-const database = z.strictObject({ type: z.literal("database"), url: text, maxConnections: z.int().min(1).default(10), ...tls });
+const database = z.strictObject({
+  type: z.literal("database"),
+  url: text,
+  maxConnections: z.int().min(1).default(10),
+  ...tls,
+});
 
 const files = z.strictObject({
   type: z.literal("files"),
@@ -36,14 +47,18 @@ const files = z.strictObject({
   ...tls,
 });
 
-const mail = z.strictObject({ type: z.literal("mail"), url: text, username: text.optional(), password: text.optional(), ...tls });
+const mail = z.strictObject({
+  type: z.literal("mail"),
+  url: text,
+  username: text.optional(),
+  password: text.optional(),
+  ...tls,
+});
 
 const kafka = z.strictObject({
   type: z.literal("kafka"),
   brokers: z.array(text).min(1),
-  tls: z
-    .union([z.boolean(), z.strictObject(tls)])
-    .optional(),
+  tls: z.union([z.boolean(), z.strictObject(tls)]).optional(),
   sasl: z
     .strictObject({
       mechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]).default("plain"),

@@ -16,7 +16,10 @@ import { mapNested } from "./values.ts";
 const DRIVERS = { postgres: () => import("./postgres.ts"), mysql: () => import("./mysql.ts") };
 
 const clientArgs = z.object({ client: z.int() });
-const statementArgs = clientArgs.extend({ sql: z.string("expected a string"), params: z.array(z.unknown(), "expected an array") });
+const statementArgs = clientArgs.extend({
+  sql: z.string("expected a string"),
+  params: z.array(z.unknown(), "expected an array"),
+});
 
 /** What is worked out once for each statement's text. */
 interface Analysis {
@@ -46,7 +49,11 @@ export const connect: ConfiguredAgent<"database">["connect"] = (agent, { reach, 
     memoMethod: (sql) => ({
       trace: traceOf(sql),
       // Values that are written into a statement are data, and history is no place for them.
-      target: sql.slice(0, 2000).replace(/'[^']*(?:'|$)/g, "'…'").replace(/\s+/g, " ").trim(),
+      target: sql
+        .slice(0, 2000)
+        .replace(/'[^']*(?:'|$)/g, "'…'")
+        .replace(/\s+/g, " ")
+        .trim(),
       links: tablesOf(server.dialect, sql).then((tables) => {
         if (!tables) return [[/^\s*(select|show)\b/i.test(sql) ? "read" : "write", agentNode(project, stated)]];
         return (["read", "write"] as const).flatMap((access) =>
@@ -57,13 +64,24 @@ export const connect: ConfiguredAgent<"database">["connect"] = (agent, { reach, 
   });
 
   const clientOf = (id: number, call: Call): Client =>
-    call.keep(String(id), () => new Client(pool, call.keep("streams", () => new OpenStreams())));
+    call.keep(
+      String(id),
+      () =>
+        new Client(
+          pool,
+          call.keep("streams", () => new OpenStreams()),
+        ),
+    );
 
   async function link(sql: string, call: Call): Promise<void> {
     for (const [access, node] of await analyses.memo(sql).links) call.link(access, node);
   }
 
-  function run({ client, sql, params }: z.output<typeof statementArgs>, call: Call, more?: Partial<Statement>): Promise<number> {
+  function run(
+    { client, sql, params }: z.output<typeof statementArgs>,
+    call: Call,
+    more?: Partial<Statement>,
+  ): Promise<number> {
     const { trace, target } = analyses.memo(sql);
     call.target = target;
     const values = mapNested(params, (param) => readParam(param, call.bytes)) as unknown[];

@@ -65,11 +65,13 @@ function createClient(bridge: Bridge, ref: string): object {
       const reply = await send<Batch>("query", sql, params);
       return { columns: reply.value.columns.map(({ name, type }) => ({ name, type })), rows: decodeRows(reply) };
     },
-    execute: async (sql: string, params?: unknown[]): Promise<number> => (await send<number>("execute", sql, params)).value,
+    execute: async (sql: string, params?: unknown[]): Promise<number> =>
+      (await send<number>("execute", sql, params)).value,
     async *stream(sql: string, params?: unknown[]): AsyncIterable<Row> {
       const id = bridge.nextId();
       await send("stream", sql, params, id);
-      for await (const batch of receive<Batch>(bridge, id)) for (const row of decodeRows(batch as Reply<Batch>)) yield row;
+      for await (const batch of receive<Batch>(bridge, id))
+        for (const row of decodeRows(batch as Reply<Batch>)) yield row;
     },
     beginTransaction: (): Promise<object> => control("beginTransaction").then(() => self),
     commitTransaction: () => control("commitTransaction"),

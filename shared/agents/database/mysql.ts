@@ -115,7 +115,8 @@ export const open: OpenConnection = async (server, reach) => {
           if (columns) sink?.columns(columns);
         })
         .on("result", (row: unknown[] | mysql.ResultSetHeader) => {
-          if (!Array.isArray(row)) return void Object.assign(result, { affected: row.affectedRows, insertId: row.insertId || undefined });
+          if (!Array.isArray(row))
+            return void Object.assign(result, { affected: row.affectedRows, insertId: row.insertId || undefined });
           for (let index = 0; index < row.length; index++) {
             const read = readers[index];
             if (read && row[index] !== null) row[index] = read(row[index] as string);
@@ -147,7 +148,9 @@ export const open: OpenConnection = async (server, reach) => {
   } catch (error) {
     void close();
     const { code, message } = error as mysql.QueryError;
-    throw code === "HANDSHAKE_NO_SSL_SUPPORT" ? failure("NO_TLS", `${message}; to do without, add ?sslmode=disable to the url`) : error;
+    throw code === "HANDSHAKE_NO_SSL_SUPPORT"
+      ? failure("NO_TLS", `${message}; to do without, add ?sslmode=disable to the url`)
+      : error;
   }
 
   return {

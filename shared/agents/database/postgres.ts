@@ -32,7 +32,11 @@ const READERS = new Map<string, Read>([
   ["timestamptz", readTimestamp],
   ["bytea", pg.types.getTypeParser(pg.types.builtins.BYTEA)],
 ]);
-const HOLDS = new Map<string, Column["holds"]>([["bytea", "bytes"], ["float4", "floats"], ["float8", "floats"]]);
+const HOLDS = new Map<string, Column["holds"]>([
+  ["bytea", "bytes"],
+  ["float4", "floats"],
+  ["float8", "floats"],
+]);
 const readArray: Read = pg.types.getTypeParser(TEXT_ARRAY as number);
 
 function readFloat(text: string): number | string {
@@ -80,7 +84,8 @@ class Statement extends pg.Query {
 async function cancel(client: pg.Client, { host, port }: DatabaseServer, reach: Reach): Promise<void> {
   const { processID, secretKey } = client as unknown as { processID: number; secretKey: number };
   const request = Buffer.alloc(16);
-  for (const [index, value] of [16, CANCEL_REQUEST_CODE, processID, secretKey].entries()) request.writeInt32BE(value, index * 4);
+  for (const [index, value] of [16, CANCEL_REQUEST_CODE, processID, secretKey].entries())
+    request.writeInt32BE(value, index * 4);
   const socket = reach.connect(host, port).resume();
   socket.write(request);
   await once(socket, "close", { signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) }).catch(() => socket.destroy());
@@ -113,7 +118,9 @@ export const open: OpenConnection = async (server, reach) => {
   const run: SqlConnection["run"] = (sql, params, sink) =>
     new Promise((resolve, reject) => {
       isBusy = true;
-      const values = params.map((param) => mapNested(param, (each: unknown) => (each instanceof Date ? each.toISOString() : each)));
+      const values = params.map((param) =>
+        mapNested(param, (each: unknown) => (each instanceof Date ? each.toISOString() : each)),
+      );
       const statement = new Statement(sql, values, (error?: Error & { severity?: string; detail?: string }) => {
         isBusy = false;
         if (error) {
@@ -133,12 +140,15 @@ export const open: OpenConnection = async (server, reach) => {
 
   try {
     await client.connect();
-    const row = ([oid, name, element]: unknown[]): unknown => known.set(Number(oid), typeOf(name as string, element as string));
+    const row = ([oid, name, element]: unknown[]): unknown =>
+      known.set(Number(oid), typeOf(name as string, element as string));
     await run(TYPES, [], { columns() {}, row });
   } catch (error) {
     client.connection.stream.destroy();
     const { message } = error as Error;
-    throw message.includes("not support SSL") ? failure("NO_TLS", `${message}; to do without, add ?sslmode=disable to the url`) : error;
+    throw message.includes("not support SSL")
+      ? failure("NO_TLS", `${message}; to do without, add ?sslmode=disable to the url`)
+      : error;
   }
 
   return {

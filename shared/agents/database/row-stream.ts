@@ -26,7 +26,9 @@ export class RowStream {
     this.#connection = connection;
     if (this.#isDropped) return void this.#rows.columns([]);
     if (this.#rows.size > this.#limit && (this.#isInTheWay || this.#rows.count === 0)) {
-      const advice = this.#isInTheWay ? "a stream is held whole when its connection must run another statement; stream from a second client" : "select less in each row";
+      const advice = this.#isInTheWay
+        ? "a stream is held whole when its connection must run another statement; stream from a second client"
+        : "select less in each row";
       throw replyTooLarge(this.#limit, advice);
     }
     if (this.#rows.count === 0) return;

@@ -14,7 +14,7 @@ export function readTimestamp(text: string): string {
   const [, date, time, milliseconds = "", finer = "", hours = "+00", minutes = ":00"] = match;
   const isUtc = hours === "+00" && minutes === ":00";
   const seconds = isUtc ? `${date}T${time}` : new Date(`${date}T${time}${hours}${minutes}`).toISOString().slice(0, -5);
-  return `${seconds}.${milliseconds.padEnd(3, "0")}${finer && finer.replace(/0+$/, "")}Z`;
+  return `${seconds}.${milliseconds.padEnd(3, "0")}${finer.replace(/0+$/, "")}Z`;
 }
 
 /** An integer past 2^53 becomes a string, as it does in a column of its own. */

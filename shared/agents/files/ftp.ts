@@ -8,7 +8,17 @@ import type { Reach } from "../reach/reach.ts";
 import type { ResolvedAgent } from "../resolve.ts";
 import type { ServerUrl } from "../server-url.ts";
 import type { TlsOptions } from "../tls.ts";
-import { chunksOf, entryOf, type FileEntry, type FileStore, foldersOf, isInside, isListed, outsideRoot, partialBeside } from "./store.ts";
+import {
+  chunksOf,
+  entryOf,
+  type FileEntry,
+  type FileStore,
+  foldersOf,
+  isInside,
+  isListed,
+  outsideRoot,
+  partialBeside,
+} from "./store.ts";
 
 const MAX_CONNECTIONS = 4;
 /** A transfer is silent for as long as logic is busy with something else, so tasks' deadlines are its only timeout. */
@@ -30,7 +40,10 @@ async function openFtp(server: ServerUrl, tls: TlsOptions, reach: Reach): Promis
   const secure = isImplicit ? "implicit" : server.scheme === "ftps";
   const socket = isImplicit ? reach.connect(host, port) : undefined;
   const secureOptions = { ...tls, host, servername: isIP(host) ? undefined : host, socket };
-  const timer = setTimeout(() => client.ftp.closeWithError(new Error("the server did not answer the sign-in")), SIGN_IN_TIMEOUT_MS);
+  const timer = setTimeout(
+    () => client.ftp.closeWithError(new Error("the server did not answer the sign-in")),
+    SIGN_IN_TIMEOUT_MS,
+  );
   try {
     await client.access({ host, port, user, password, secure, secureOptions });
     // As RFC 1738 has it, the path is relative to where the user starts.
@@ -71,13 +84,23 @@ async function refuseLink({ client }: Ftp, path: string): Promise<void> {
   if (listed.some((entry) => entry.isSymbolicLink && posix.basename(entry.name) === name)) throw outsideRoot(path);
 }
 
-export function openFtpStore(server: ServerUrl, config: ResolvedAgent<"files">["config"], tls: TlsOptions, reach: Reach): FileStore {
+export function openFtpStore(
+  server: ServerUrl,
+  config: ResolvedAgent<"files">["config"],
+  tls: TlsOptions,
+  reach: Reach,
+): FileStore {
   // A task that copies holds a connection for each end. With one pool, writers could take all and wait for readers.
   const open = (): Promise<Ftp> => openFtp(server, tls, reach);
   const readers = createPool(MAX_CONNECTIONS, open);
   const others = createPool(MAX_CONNECTIONS, open);
 
-  const inFolder = <Value>(pool: Pool<Ftp>, folder: string, signal: AbortSignal, work: (ftp: Ftp) => Promise<Value>): Promise<Value> =>
+  const inFolder = <Value>(
+    pool: Pool<Ftp>,
+    folder: string,
+    signal: AbortSignal,
+    work: (ftp: Ftp) => Promise<Value>,
+  ): Promise<Value> =>
     withMember(pool, signal, async (ftp) => {
       try {
         await ftp.enter(folder);
@@ -112,13 +135,18 @@ export function openFtpStore(server: ServerUrl, config: ResolvedAgent<"files">["
           if (partial) await ftp.client.rename(partial, localName(path));
         });
       } catch (error) {
-        if (partial) inFolder(others, folder, AbortSignal.timeout(SIGN_IN_TIMEOUT_MS), ({ client }) => client.remove(partial)).catch(() => {});
+        if (partial)
+          inFolder(others, folder, AbortSignal.timeout(SIGN_IN_TIMEOUT_MS), ({ client }) =>
+            client.remove(partial),
+          ).catch(() => {});
         throw error;
       }
     },
     remove: (path, signal) =>
       inFolder(others, posix.dirname(path), signal, async ({ client }) => {
-        await client.remove(localName(path)).catch((error) => client.removeEmptyDir(localName(path)).catch(() => Promise.reject(error)));
+        await client
+          .remove(localName(path))
+          .catch((error) => client.removeEmptyDir(localName(path)).catch(() => Promise.reject(error)));
       }),
     makeFolders: (path, signal) =>
       inFolder(others, "", signal, async ({ client, enter }) => {
@@ -133,8 +161,19 @@ export function openFtpStore(server: ServerUrl, config: ResolvedAgent<"files">["
         for (const { name, size, modifiedAt, isFile, isDirectory, isSymbolicLink } of await client.list()) {
           if (!isListed(name)) continue;
           // Without MLSD, a listing's times have neither seconds nor a zone.
-          const time = modifiedAt ?? (isFile && needsVersion?.(name) ? await client.lastMod(`./${name}`).catch(ifRefused(undefined)) : undefined);
-          entries.push(entryOf(name, { isDirectory: () => isDirectory, isSymbolicLink: () => isSymbolicLink }, size, time?.getTime() ?? 0));
+          const time =
+            modifiedAt ??
+            (isFile && needsVersion?.(name)
+              ? await client.lastMod(`./${name}`).catch(ifRefused(undefined))
+              : undefined);
+          entries.push(
+            entryOf(
+              name,
+              { isDirectory: () => isDirectory, isSymbolicLink: () => isSymbolicLink },
+              size,
+              time?.getTime() ?? 0,
+            ),
+          );
         }
         return entries;
       });

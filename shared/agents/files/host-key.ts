@@ -8,5 +8,7 @@ export function hostKeysOf(text = ""): string[] {
   const keys = text.match(/(?<=\s|^)AAAA[\w+/]{40,}/g) ?? [];
   const all = [...fingerprints, ...keys.map((key) => fingerprintOf(Buffer.from(key, "base64")))];
   if (all.length > 0) return all;
-  throw new Error(`SFTP needs a hostKey such as "SHA256:…"; see the server's with: ssh-keyscan HOST | ssh-keygen -lf -`);
+  throw new Error(
+    `SFTP needs a hostKey such as "SHA256:…"; see the server's with: ssh-keyscan HOST | ssh-keygen -lf -`,
+  );
 }

@@ -39,7 +39,10 @@ export const connect: ConfiguredAgent<"files">["connect"] = (agent, context) => 
 
   return {
     methods: {
-      simpleGet: onFile(async (store, path, call) => ({ ...NO_VALUE, bytes: await collect(read(store, path, call), limit) })),
+      simpleGet: onFile(async (store, path, call) => ({
+        ...NO_VALUE,
+        bytes: await collect(read(store, path, call), limit),
+      })),
       stream: onFile(async (store, path, call) => ({ ...NO_VALUE, rest: asMessages(read(store, path, call)) })),
       simplePut: onFile(async (store, path, call, ensureDir) => {
         const { upload, bytes = new Uint8Array(0), signal } = call;

@@ -3,7 +3,8 @@ import { acquiring } from "../isolate-acquire.ts";
 import { isAsyncIterable, receive, toBytes, upload } from "../isolate-streams.ts";
 
 function createClient(bridge: Bridge, ref: string): object {
-  const ask = async (method: string, path: string): Promise<unknown> => (await bridge.call("files", method, { ref, path })).value;
+  const ask = async (method: string, path: string): Promise<unknown> =>
+    (await bridge.call("files", method, { ref, path })).value;
   return {
     simpleGet: async (path: string): Promise<Uint8Array> =>
       (await bridge.call("files", "simpleGet", { ref, path })).bytes ?? new Uint8Array(0),

@@ -5,13 +5,24 @@ import { unescape as percentDecode } from "node:querystring";
 import { settingName } from "../../model/setting-name.ts";
 import { READ_AHEAD_BYTES } from "../bytes.ts";
 import { failure } from "../error.ts";
-import { chunksOf, entryOf, type FileEntry, type FileStore, foldersOf, isInside, isListed, outsideRoot, partialBeside } from "./store.ts";
+import {
+  chunksOf,
+  entryOf,
+  type FileEntry,
+  type FileStore,
+  foldersOf,
+  isInside,
+  isListed,
+  outsideRoot,
+  partialBeside,
+} from "./store.ts";
 
 const PAGE_SIZE = 1000;
 
 /** `file:NAME` is a folder of the files root. `file:///PATH` is an absolute path, which must lie in it. */
 function folderOf(url: string, filesRoot: string | undefined): { top: string; folder: string } {
-  if (!filesRoot) throw new Error(`file: agents are off; start with --files-root DIR, or set ${settingName("filesRoot")}`);
+  if (!filesRoot)
+    throw new Error(`file: agents are off; start with --files-root DIR, or set ${settingName("filesRoot")}`);
   const top = realpathSync(filesRoot);
   const path = percentDecode(url.replace(/^file:(\/\/)?/i, ""));
   const start = [top, resolve(filesRoot)].find((each) => isInside(each, resolve(each, path)));
@@ -35,7 +46,9 @@ export function openLocalStore(url: string, filesRoot: string | undefined): File
   /** Node's messages give this machine's paths, which are not logic's business. */
   function hidingPaths(path: string): (error: NodeJS.ErrnoException) => never {
     return (error) => {
-      throw error.syscall ? failure(error.code ?? "EIO", `${error.message.replace(/^\w+: |, \w+( '.*)?$/gs, "")}: "${path}"`) : error;
+      throw error.syscall
+        ? failure(error.code ?? "EIO", `${error.message.replace(/^\w+: |, \w+( '.*)?$/gs, "")}: "${path}"`)
+        : error;
     };
   }
 
@@ -44,13 +57,19 @@ export function openLocalStore(url: string, filesRoot: string | undefined): File
       const isBelowRoot = each.length > folder.length && each !== ".";
       const parent = await fs.realpath(join(top, dirname(each)));
       if (!isInside(top, parent)) throw outsideRoot(path);
-      const place = isBelowRoot ? await inRealFolder(each.slice(folder.length).replace(/^\//, "")) : join(parent, basename(each));
+      const place = isBelowRoot
+        ? await inRealFolder(each.slice(folder.length).replace(/^\//, ""))
+        : join(parent, basename(each));
       await fs.mkdir(place, { recursive: true });
     }
     await real(path);
   }
 
-  async function write(path: string, chunks: AsyncIterable<Uint8Array> | Uint8Array[], signal: AbortSignal): Promise<void> {
+  async function write(
+    path: string,
+    chunks: AsyncIterable<Uint8Array> | Uint8Array[],
+    signal: AbortSignal,
+  ): Promise<void> {
     const target = await inRealFolder(path);
     const partial = partialBeside(target);
     try {
@@ -95,7 +114,10 @@ export function openLocalStore(url: string, filesRoot: string | undefined): File
         if (!isListed(name)) continue;
         page.push(
           needsVersion?.(name)
-            ? fs.lstat(join(place, name)).then((stats) => entryOf(name, stats, stats.size, stats.mtimeMs), () => undefined)
+            ? fs.lstat(join(place, name)).then(
+                (stats) => entryOf(name, stats, stats.size, stats.mtimeMs),
+                () => undefined,
+              )
             : Promise.resolve(entryOf(name, entry, 0, 0)),
         );
         if (page.length < PAGE_SIZE) continue;

@@ -19,8 +19,10 @@ export function openStore(agent: ResolvedAgent<"files">, context: AgentContext):
   const server = parseServerUrl(config, { schemes: SCHEMES, parameters: [] });
   const tls = tlsOptionsOf(config);
   if (server.scheme === "s3") {
-    if (config.endpoint) parseServerUrl({ url: config.endpoint }, { schemes: { https: 443, http: 80 }, key: "endpoint" });
-    if (!server.username !== !server.password) throw new Error("username (the access key) and password (its secret) go together");
+    if (config.endpoint)
+      parseServerUrl({ url: config.endpoint }, { schemes: { https: 443, http: 80 }, key: "endpoint" });
+    if (!server.username !== !server.password)
+      throw new Error("username (the access key) and password (its secret) go together");
     return lazily(async () => (await import("./s3.ts")).openS3Store(server, config, tls, context));
   }
   if (server.scheme === "sftp") {

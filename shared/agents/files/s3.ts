@@ -1,5 +1,13 @@
 import { Readable } from "node:stream";
-import { DeleteObjectCommand, GetObjectCommand, ListObjectsV2Command, type ListObjectsV2Output, PutObjectCommand, S3Client, S3ServiceException } from "@aws-sdk/client-s3";
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  ListObjectsV2Command,
+  type ListObjectsV2Output,
+  PutObjectCommand,
+  S3Client,
+  S3ServiceException,
+} from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
 import { failure } from "../error.ts";
 import type { AgentContext } from "../host-half.ts";
@@ -32,26 +40,48 @@ function explained(error: unknown): never {
   throw failure(error.name, `${error.message} (HTTP ${httpStatusCode})`);
 }
 
-function entriesOf({ Contents = [], CommonPrefixes = [], EncodingType }: ListObjectsV2Output, prefix: string): FileEntry[] {
-  const nameOf = (key = ""): string => (EncodingType ? decodeURIComponent(key.replaceAll("+", " ")) : key).slice(prefix.length);
+function entriesOf(
+  { Contents = [], CommonPrefixes = [], EncodingType }: ListObjectsV2Output,
+  prefix: string,
+): FileEntry[] {
+  const nameOf = (key = ""): string =>
+    (EncodingType ? decodeURIComponent(key.replaceAll("+", " ")) : key).slice(prefix.length);
   return [
-    ...CommonPrefixes.map(({ Prefix }): FileEntry => ({ name: nameOf(Prefix).slice(0, -1), type: "directory", size: 0, modifiedAt: 0, version: "" })),
-    ...Contents.map(({ Key, Size = 0, LastModified, ETag = "" }): FileEntry => ({
-      name: nameOf(Key),
-      type: "file",
-      size: Size,
-      modifiedAt: LastModified?.getTime() ?? 0,
-      version: ETag.replaceAll('"', ""),
-    })),
+    ...CommonPrefixes.map(
+      ({ Prefix }): FileEntry => ({
+        name: nameOf(Prefix).slice(0, -1),
+        type: "directory",
+        size: 0,
+        modifiedAt: 0,
+        version: "",
+      }),
+    ),
+    ...Contents.map(
+      ({ Key, Size = 0, LastModified, ETag = "" }): FileEntry => ({
+        name: nameOf(Key),
+        type: "file",
+        size: Size,
+        modifiedAt: LastModified?.getTime() ?? 0,
+        version: ETag.replaceAll('"', ""),
+      }),
+    ),
   ].filter(({ name }) => name !== "");
 }
 
-export function openS3Store(server: ServerUrl, config: ResolvedAgent<"files">["config"], tls: TlsOptions, context: AgentContext): FileStore {
+export function openS3Store(
+  server: ServerUrl,
+  config: ResolvedAgent<"files">["config"],
+  tls: TlsOptions,
+  context: AgentContext,
+): FileStore {
   const dispatcher = createDispatcher(tls, context);
   const { username: accessKeyId = "", password: secretAccessKey = "", host: Bucket } = server;
 
   /** The SDK's requests take the HTTP agent's way, with its address rule, proxy and certificates. */
-  async function handle({ protocol, hostname, port, method, path, query, headers, body }: SdkRequest, options?: { abortSignal?: AbortSignal }): Promise<object> {
+  async function handle(
+    { protocol, hostname, port, method, path, query, headers, body }: SdkRequest,
+    options?: { abortSignal?: AbortSignal },
+  ): Promise<object> {
     const search = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value ?? "")}`);
     const url = new URL(`${protocol}//${hostname}:${port ?? ""}${path}?${search.join("&")}`);
     const request = { url, method, headers, body: typeof body === "string" ? Buffer.from(body) : body };
@@ -86,7 +116,9 @@ export function openS3Store(server: ServerUrl, config: ResolvedAgent<"files">["c
   return {
     needsFolders: false,
     async *read(path, abortSignal) {
-      const { Body } = await client.send(new GetObjectCommand({ Bucket, Key: keyOf(path) }), { abortSignal }).catch(explained);
+      const { Body } = await client
+        .send(new GetObjectCommand({ Bucket, Key: keyOf(path) }), { abortSignal })
+        .catch(explained);
       yield* Body as Readable;
     },
     async write(path, content, signal) {
@@ -106,7 +138,13 @@ export function openS3Store(server: ServerUrl, config: ResolvedAgent<"files">["c
       const Prefix = keyOf(path) && `${keyOf(path)}/`;
       let ContinuationToken: string | undefined;
       do {
-        const command = new ListObjectsV2Command({ Bucket, Prefix, Delimiter: "/", EncodingType: "url", ContinuationToken });
+        const command = new ListObjectsV2Command({
+          Bucket,
+          Prefix,
+          Delimiter: "/",
+          EncodingType: "url",
+          ContinuationToken,
+        });
         const page = await client.send(command, { abortSignal }).catch(explained);
         yield entriesOf(page, Prefix);
         ContinuationToken = page.NextContinuationToken;

@@ -27,7 +27,9 @@ export interface SftpSession {
 type Config = ResolvedAgent<"files">["config"];
 
 function named(error: Error & { code?: unknown }): Error {
-  return typeof error.code === "number" ? failure(ssh2.utils.sftp.STATUS_CODE[error.code] ?? "FAILURE", error.message) : error;
+  return typeof error.code === "number"
+    ? failure(ssh2.utils.sftp.STATUS_CODE[error.code] ?? "FAILURE", error.message)
+    : error;
 }
 
 function attempt(server: ServerUrl, config: Config, more: ssh2.ConnectConfig, reach: Reach): Promise<SftpSession> {
@@ -65,7 +67,9 @@ function attempt(server: ServerUrl, config: Config, more: ssh2.ConnectConfig, re
       reject(isRefused ? failure("AUTHENTICATION_FAILED", "the server refused the user's key or password") : error);
       socket.destroy();
     });
-    client.on("keyboard-interactive", (_name, _text, _language, prompts, answer) => answer(prompts.map(() => server.password ?? "")));
+    client.on("keyboard-interactive", (_name, _text, _language, prompts, answer) =>
+      answer(prompts.map(() => server.password ?? "")),
+    );
     client.on("ready", () =>
       client.sftp((error, sftp) => {
         if (error) return reject(error);
@@ -89,7 +93,12 @@ function attempt(server: ServerUrl, config: Config, more: ssh2.ConnectConfig, re
   });
 }
 
-export async function openSftpSession(server: ServerUrl, config: Config, hostKeys: string[], reach: Reach): Promise<SftpSession> {
+export async function openSftpSession(
+  server: ServerUrl,
+  config: Config,
+  hostKeys: string[],
+  reach: Reach,
+): Promise<SftpSession> {
   const shown = new Set<string>();
   for (const index of KEY_KINDS.keys()) {
     let isTrusted = false;
@@ -99,10 +108,18 @@ export async function openSftpSession(server: ServerUrl, config: Config, hostKey
       return isTrusted;
     }
     try {
-      return await attempt(server, config, { hostVerifier, algorithms: { serverHostKey: KEY_KINDS.slice(index).flat() } }, reach);
+      return await attempt(
+        server,
+        config,
+        { hostVerifier, algorithms: { serverHostKey: KEY_KINDS.slice(index).flat() } },
+        reach,
+      );
     } catch (error) {
       if (isTrusted || shown.size === 0) throw error;
     }
   }
-  throw failure("HOST_KEY_MISMATCH", `the server's host key is not the agent's hostKey; it showed ${[...shown].join(" and ")}`);
+  throw failure(
+    "HOST_KEY_MISMATCH",
+    `the server's host key is not the agent's hostKey; it showed ${[...shown].join(" and ")}`,
+  );
 }

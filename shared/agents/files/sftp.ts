@@ -5,7 +5,16 @@ import type { Reach } from "../reach/reach.ts";
 import type { ResolvedAgent } from "../resolve.ts";
 import type { ServerUrl } from "../server-url.ts";
 import { openSftpSession, type SftpSession } from "./sftp-session.ts";
-import { chunksOf, entryOf, type FileStore, foldersOf, isInside, isListed, outsideRoot, partialBeside } from "./store.ts";
+import {
+  chunksOf,
+  entryOf,
+  type FileStore,
+  foldersOf,
+  isInside,
+  isListed,
+  outsideRoot,
+  partialBeside,
+} from "./store.ts";
 
 /** Every server must take requests of this size. Many are kept in flight, or each would cost a round trip. */
 const BLOCK_BYTES = 32_768;
@@ -28,7 +37,9 @@ interface Place {
 async function readBlock({ ask }: Place, file: Buffer, block: Buffer, position: number): Promise<number> {
   let filled = 0;
   while (filled < block.length) {
-    const count = await ask<number>((sftp, done) => sftp.read(file, block, filled, block.length - filled, position + filled, done));
+    const count = await ask<number>((sftp, done) =>
+      sftp.read(file, block, filled, block.length - filled, position + filled, done),
+    );
     if (count === 0) break;
     filled += count;
   }
@@ -72,7 +83,11 @@ async function writeFile({ ask, tidy }: Place, path: string, content: Content): 
       const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
       for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
         if (inFlight.length >= CHUNKS_IN_FLIGHT * BLOCKS_A_CHUNK) await inFlight.shift();
-        inFlight.push(ask((sftp, done) => sftp.write(file, bytes, start, Math.min(BLOCK_BYTES, bytes.length - start), size + start, done)));
+        inFlight.push(
+          ask((sftp, done) =>
+            sftp.write(file, bytes, start, Math.min(BLOCK_BYTES, bytes.length - start), size + start, done),
+          ),
+        );
         inFlight.at(-1)?.catch(() => {});
       }
       size += bytes.length;
@@ -87,7 +102,10 @@ async function writeFile({ ask, tidy }: Place, path: string, content: Content): 
 
 /** Plain SFTP will not rename over a file. OpenSSH's extension does; elsewhere the old file is first put aside. */
 async function replace({ ask, tidy }: Place, partial: string, target: string): Promise<void> {
-  const isDone = await ask((sftp, done) => sftp.ext_openssh_rename(partial, target, done)).then(() => true, () => false);
+  const isDone = await ask((sftp, done) => sftp.ext_openssh_rename(partial, target, done)).then(
+    () => true,
+    () => false,
+  );
   if (isDone) return;
   const old = (await tidy((sftp, done) => sftp.lstat(target, done))) as Stats | undefined;
   const aside = old && !old.isDirectory() && partialBeside(target);
@@ -101,7 +119,12 @@ async function replace({ ask, tidy }: Place, partial: string, target: string): P
   if (aside) await tidy((sftp, done) => sftp.unlink(aside, done));
 }
 
-export function openSftpStore(server: ServerUrl, config: ResolvedAgent<"files">["config"], hostKeys: string[], reach: Reach): FileStore {
+export function openSftpStore(
+  server: ServerUrl,
+  config: ResolvedAgent<"files">["config"],
+  hostKeys: string[],
+  reach: Reach,
+): FileStore {
   /** No path, or one that starts with `/~`, is in the user's home. */
   const root = server.path.replace(/^$|^\/~(?=\/|$)/, ".");
   let current: Promise<SftpSession> | undefined;
@@ -125,7 +148,8 @@ export function openSftpStore(server: ServerUrl, config: ResolvedAgent<"files">[
         work.then(resolve, reject).finally(() => aborts.delete(reject));
       });
     const session = await abortable(current);
-    const ask: Place["ask"] = (request) => (signal.aborted ? Promise.reject(signal.reason) : abortable(session.ask(request)));
+    const ask: Place["ask"] = (request) =>
+      signal.aborted ? Promise.reject(signal.reason) : abortable(session.ask(request));
     const realpath = (path: string): Promise<string> => ask((sftp, done) => sftp.realpath(path, done));
     async function real(path: string): Promise<string> {
       const [top, found] = await Promise.all([realpath(root), realpath(posix.join(root, path))]);
@@ -192,7 +216,9 @@ export function openSftpStore(server: ServerUrl, config: ResolvedAgent<"files">[
       try {
         for (;;) {
           const page = await ask<FileEntryWithStats[]>((sftp, done) => sftp.readdir(folder, done));
-          yield page.filter(({ filename }) => isListed(filename)).map(({ filename, attrs }) => entryOf(filename, attrs, attrs.size, attrs.mtime * 1000));
+          yield page
+            .filter(({ filename }) => isListed(filename))
+            .map(({ filename, attrs }) => entryOf(filename, attrs, attrs.size, attrs.mtime * 1000));
         }
       } catch (error) {
         if ((error as { code?: string }).code !== "EOF") throw error;
@@ -201,7 +227,10 @@ export function openSftpStore(server: ServerUrl, config: ResolvedAgent<"files">[
       }
     },
     async close() {
-      await current?.then((session) => session.close(), () => {});
+      await current?.then(
+        (session) => session.close(),
+        () => {},
+      );
     },
   };
 }

@@ -22,9 +22,7 @@ function checkingFirst({ reach }: AgentContext): Dispatcher.DispatcherComposeInt
       checks.set(url.origin, check);
       setTimeout(() => checks.delete(url.origin), RECHECK_MS).unref();
     }
-    check
-      .then(() => dispatch(options, handler))
-      .catch((error) => handler.onResponseError?.(undefined as never, error));
+    check.then(() => dispatch(options, handler)).catch((error) => handler.onResponseError?.(undefined as never, error));
     return true;
   };
 }
@@ -45,5 +43,7 @@ export function createDispatcher({ secureContext, rejectUnauthorized }: TlsOptio
   };
   const options = { connect, connections: MAX_CONNECTIONS, allowH2: false, headersTimeout: 0, bodyTimeout: 0 };
   if (!httpProxy && !httpsProxy) return new Agent(options);
-  return new EnvHttpProxyAgent({ ...options, httpProxy, httpsProxy, noProxy, requestTls }).compose(checkingFirst(context));
+  return new EnvHttpProxyAgent({ ...options, httpProxy, httpsProxy, noProxy, requestTls }).compose(
+    checkingFirst(context),
+  );
 }

@@ -99,7 +99,8 @@ const DECODERS = new Map<string, (options: { chunkSize: number }) => Transform>(
   ["zstd", createZstdDecompress],
 ]);
 
-export const asStream = (body: Uint8Array | Readable): Readable => (body instanceof Readable ? body : Readable.from([body]));
+export const asStream = (body: Uint8Array | Readable): Readable =>
+  body instanceof Readable ? body : Readable.from([body]);
 
 /** The body with its `Content-Encoding` undone, as `fetch` gives it. Only then can a secret in it be seen. */
 export function decodedBody({ headers, body }: HttpResponse): Uint8Array | Readable {

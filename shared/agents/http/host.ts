@@ -8,7 +8,8 @@ import { decodedBody, discard, type HttpRequest, type HttpResponse } from "./exc
 import { urlUnder } from "./url-scope.ts";
 
 /** These belong to the connection, or would take the agent's credentials to another site on the same server. */
-const NOT_LOGICS_TO_SET = /^(?:host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
+const NOT_LOGICS_TO_SET =
+  /^(?:host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
 
 const fetchArgs = z.object({
   url: z.string(),
@@ -50,7 +51,14 @@ export const connect: ConfiguredAgent<"http">["connect"] = (agent, context) => {
     const body = decodedBody(response);
     const isWhole = body instanceof Uint8Array;
     const headers = headerList(response);
-    const json = redactor.json({ status, statusText, headers, url: request.url.href, redirected: request.url !== url, isWhole });
+    const json = redactor.json({
+      status,
+      statusText,
+      headers,
+      url: request.url.href,
+      redirected: request.url !== url,
+      isWhole,
+    });
     return isWhole ? { json, bytes: redactor.bytes(body) } : { json, rest: asMessages(redactor.stream(body)) };
   });
 
@@ -61,7 +69,8 @@ export const connect: ConfiguredAgent<"http">["connect"] = (agent, context) => {
       const response = await client.send({ url, method: "GET", headers: {} }, "manual", signal);
       discard(response);
       const answer = `GET of the agent's URL gave ${response.status} ${response.statusText}`.trim();
-      if ([401, 403, 407].includes(response.status)) throw failure(String(response.status), `${answer}; check the credentials`);
+      if ([401, 403, 407].includes(response.status))
+        throw failure(String(response.status), `${answer}; check the credentials`);
       if (response.status >= 500) throw failure(String(response.status), answer);
       return answer;
     },

@@ -54,9 +54,18 @@ function streamedResponse(bridge: Bridge, id: number, head: Head, signal?: Abort
   return response;
 }
 
-async function fetchThrough(bridge: Bridge, ref: string | undefined, input: Input, init: RequestInit): Promise<Response> {
+async function fetchThrough(
+  bridge: Bridge,
+  ref: string | undefined,
+  input: Input,
+  init: RequestInit,
+): Promise<Response> {
   const request = typeof input === "object" && input instanceof Request ? input : undefined;
-  const { method = request?.method ?? "GET", redirect = request?.redirect ?? "follow", signal = request?.signal } = init;
+  const {
+    method = request?.method ?? "GET",
+    redirect = request?.redirect ?? "follow",
+    signal = request?.signal,
+  } = init;
   const given = init.headers ?? request?.headers;
   const headers = given ? [...new Headers(given)] : [];
   const body = init.body ?? (request?.body ? await request.arrayBuffer() : undefined);

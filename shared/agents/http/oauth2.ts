@@ -10,7 +10,10 @@ const RENEW_EARLY_MS = 30_000;
 
 export const HTTP_SCHEMES = { https: 443, http: 80 };
 
-export type Post = (request: HttpRequest, signal: AbortSignal) => Promise<{ status: number; body: AsyncIterable<Uint8Array> }>;
+export type Post = (
+  request: HttpRequest,
+  signal: AbortSignal,
+) => Promise<{ status: number; body: AsyncIterable<Uint8Array> }>;
 
 export interface TokenSource {
   /** Calls made together share one request for a token. */
@@ -19,7 +22,7 @@ export interface TokenSource {
   forget(token: string): void;
 }
 
-export function basicCredentials(agent: ResolvedAgent, username: string, password: string): string {
+export function basicCredentials(agent: ResolvedAgent<"http">, username: string, password: string): string {
   const encoded = Buffer.from(`${username}:${password}`).toString("base64");
   agent.hide("basic", encoded.replace(/=+$/, ""));
   return `Basic ${encoded}`;
@@ -63,7 +66,10 @@ export function createTokenSource(agent: ResolvedAgent<"http">, post: Post): Tok
     if (status >= 300 || typeof token !== "string") {
       // The body of a success may hold a token under some other name.
       const what = status >= 300 ? text : "no access_token in JSON";
-      throw failure(typeof error === "string" ? error : String(status), `the OAuth2 token URL answered ${status}: ${what}`);
+      throw failure(
+        typeof error === "string" ? error : String(status),
+        `the OAuth2 token URL answered ${status}: ${what}`,
+      );
     }
     agent.hide("token", token);
     const lifetimeMs = Number(seconds) * 1000 || Number.POSITIVE_INFINITY;

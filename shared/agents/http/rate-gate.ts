@@ -8,7 +8,11 @@ const MARGIN = 0.05;
 const LARGEST_MARGIN_MS = 1000;
 
 /** Resolves when a request may be sent. Those that wait in one process share their trips to Redis, and go in order. */
-export function createRateGate(limiter: RateLimiter, key: string, { count, perMs }: Rate): (signal: AbortSignal) => Promise<void> {
+export function createRateGate(
+  limiter: RateLimiter,
+  key: string,
+  { count, perMs }: Rate,
+): (signal: AbortSignal) => Promise<void> {
   const rate = { count, perMs: perMs + Math.ceil(Math.min(perMs * MARGIN, LARGEST_MARGIN_MS)) };
   const line = createWaitingLine<void>();
   let isServing = false;

@@ -29,9 +29,13 @@ export const start: BuiltInAgent["start"] = ({ redis }) => {
     const keys = [keyOf(call, name), processKey(id, "local-sizes"), processKey(id, "local-expiries")];
     const reply = String(await write<Buffer>(keys, [MAX_PROCESS_BYTES, ...args]));
     if (reply === "full") {
-      throw failure("STORAGE_FULL", `a process may keep ${formatSize(MAX_PROCESS_BYTES)}; delete keys, or let them expire sooner`);
+      throw failure(
+        "STORAGE_FULL",
+        `a process may keep ${formatSize(MAX_PROCESS_BYTES)}; delete keys, or let them expire sooner`,
+      );
     }
-    if (reply === "no number") throw failure("NOT_A_NUMBER", `${JSON.stringify(name)} does not hold a number that can be raised`);
+    if (reply === "no number")
+      throw failure("NOT_A_NUMBER", `${JSON.stringify(name)} does not hold a number that can be raised`);
     return reply;
   }
 
@@ -48,7 +52,10 @@ export const start: BuiltInAgent["start"] = ({ redis }) => {
       const kind = args.text === undefined ? KINDS.bytes : KINDS.json;
       const content = args.text === undefined ? (call.bytes ?? Buffer.alloc(0)) : Buffer.from(args.text);
       if (content.length > MAX_VALUE_BYTES) {
-        throw failure("VALUE_TOO_LARGE", `a value may have ${formatSize(MAX_VALUE_BYTES)}, and this has ${content.length} bytes`);
+        throw failure(
+          "VALUE_TOO_LARGE",
+          `a value may have ${formatSize(MAX_VALUE_BYTES)}, and this has ${content.length} bytes`,
+        );
       }
       await change(call, args.key, "put", Buffer.concat([Buffer.from(kind), content]), Math.ceil(args.seconds * 1000));
       return NO_VALUE;

@@ -14,7 +14,9 @@ const mailbox = z.object({
   address: z
     .string()
     .trim()
-    .regex(ONE_ADDRESS, { error: ({ input }) => `expected one address such as ada@example.com, got ${JSON.stringify(input)}` }),
+    .regex(ONE_ADDRESS, {
+      error: ({ input }) => `expected one address such as ada@example.com, got ${JSON.stringify(input)}`,
+    }),
   name: z.string().default(""),
 });
 
@@ -29,7 +31,16 @@ const mail = z
     text: z.string().optional(),
     html: z.string().optional(),
     /** Their contents follow each other in the call's bytes. */
-    attachments: z.array(z.object({ filename: z.string(), contentType: z.string().regex(/^[ -~]+$/).optional(), size: z.int().min(0) })),
+    attachments: z.array(
+      z.object({
+        filename: z.string(),
+        contentType: z
+          .string()
+          .regex(/^[ -~]+$/)
+          .optional(),
+        size: z.int().min(0),
+      }),
+    ),
   })
   .refine(({ to, cc, bcc }) => to.length + cc.length + bcc.length > 0, "a mail needs a receiver; call setReceivers")
   .refine(({ text, html }) => text !== undefined || html !== undefined, "a mail needs a body; call setBody");
@@ -40,24 +51,35 @@ export const connect: ConfiguredAgent<"mail">["connect"] = (agent, { reach }) =>
   const starttls = server.url.searchParams.get("starttls") ?? (server.isLoopback ? "offered" : "required");
   if (!["required", "offered", "off"].includes(starttls)) throw new Error("starttls must be required, offered or off");
   const tls = tlsOptionsOf(agent.config);
-  for (const [kind, sent] of Object.entries({ login: server.password, plain: `\0${server.username}\0${server.password}` })) {
+  for (const [kind, sent] of Object.entries({
+    login: server.password,
+    plain: `\0${server.username}\0${server.password}`,
+  })) {
     if (server.password) agent.hide(kind, Buffer.from(sent ?? "").toString("base64"));
   }
   const node = agentNode(agent.project, agent.stated);
-  const pool = createPool(MAX_CONNECTIONS, async () => (await import("./smtp.ts")).openSmtp(server, starttls, tls, reach));
+  const pool = createPool(MAX_CONNECTIONS, async () =>
+    (await import("./smtp.ts")).openSmtp(server, starttls, tls, reach),
+  );
 
   return {
     methods: {
       send: method(mail, async (args, call) => {
         const count = args.to.length + args.cc.length + args.bcc.length;
         call.target = count === 1 ? "1 receiver" : `${count} receivers`;
-        const messageId = await withMember(pool, call.signal, (smtp) => smtp.send(args, call.bytes ?? new Uint8Array(0)));
+        const messageId = await withMember(pool, call.signal, (smtp) =>
+          smtp.send(args, call.bytes ?? new Uint8Array(0)),
+        );
         call.link("write", node);
         return replyWith({ messageId });
       }),
     },
     test: (signal) =>
-      withMember(pool, signal, async ({ isSecure }) => `${server.username ? "signed in" : "connected"} ${isSecure ? "over" : "without"} TLS`),
+      withMember(
+        pool,
+        signal,
+        async ({ isSecure }) => `${server.username ? "signed in" : "connected"} ${isSecure ? "over" : "without"} TLS`,
+      ),
     close: pool.close,
   };
 };

@@ -77,7 +77,11 @@ export async function openSmtp(server: ServerUrl, starttls: string, tls: TlsOpti
     async send(mail, attached) {
       const message = compose(mail, attached);
       const messageId = message.messageId();
-      const { accepted, rejected, rejectedErrors: [first] = [] } = await step<SMTPConnection.SentMessageInfo>((done) =>
+      const {
+        accepted,
+        rejected,
+        rejectedErrors: [first] = [],
+      } = await step<SMTPConnection.SentMessageInfo>((done) =>
         smtp.send(message.getEnvelope(), message.createReadStream(), done),
       );
       if (!first) return messageId;

@@ -19,7 +19,10 @@ export class GuardedSocket extends Socket {
 
   /** Takes `(port, host)` or `({ port, host }, listener)`. */
   override connect(first: unknown, second?: unknown): this {
-    const { host, port } = (typeof first === "object" ? first : { port: first, host: second }) as { host: string; port: number };
+    const { host, port } = (typeof first === "object" ? first : { port: first, host: second }) as {
+      host: string;
+      port: number;
+    };
     if (typeof second === "function") this.once("connect", second as () => void);
     const lookup: LookupFunction = (_host, _options, done) =>
       this.#resolve(host, port).then(

@@ -33,7 +33,9 @@ export function createReach(context: { settings: Settings; redis: RedisStore }):
     const servers = (await namedServers()).filter((server) => server.port === port);
     const [own, denied] = await Promise.all([
       Promise.all(servers.map(async ({ what, host }) => ({ what, port, addresses: await addressesOf(host) }))),
-      Promise.all(denyAddresses.map(parseHostAndPort).map(async (each) => ({ ...each, ranges: await addressesOf(each.host) }))),
+      Promise.all(
+        denyAddresses.map(parseHostAndPort).map(async (each) => ({ ...each, ranges: await addressesOf(each.host) })),
+      ),
     ]);
     return { own, local: own.length > 0 ? localAddresses() : [], allowed: allowAddresses, denied };
   }

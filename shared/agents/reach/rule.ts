@@ -58,7 +58,10 @@ export function parseHostAndPort(text: string): { host: string; port?: number } 
 const withoutZone = (address: string): string => address.replace(/%.*/, "");
 
 /** What the destination is, if agents may not reach it. */
-export function whyForbidden(destination: Destination, { own, local, allowed, denied }: AddressRule): string | undefined {
+export function whyForbidden(
+  destination: Destination,
+  { own, local, allowed, denied }: AddressRule,
+): string | undefined {
   const address = withoutZone(destination.address);
   const names = [destination.host.toLowerCase(), address];
   const isAllowed = allowed
