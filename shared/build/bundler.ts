@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import path from "node:path";
-import { type BuildFailure, build, type Loader, type Message, type Plugin } from "esbuild";
+import type { BuildFailure, Loader, Message, Plugin } from "esbuild";
 import type { Diagnostic } from "./diagnostic.ts";
 import { FOOTER } from "./entry-points.ts";
+import { runEsbuild } from "./esbuild.ts";
 import { SCOPE } from "./factory.ts";
 
 export const SDK_MODULES = ["logicrail/sdk", "@fstnetwork/loc-logic-sdk", "@fstnetwork/logic"];
@@ -123,25 +124,17 @@ function diagnosticOf({ texts }: Folder, entry: string, { text, location }: Mess
 /** Links each file apart from the others, in one run of the bundler unless one of them has a fault. */
 export async function link(folder: Folder, files: string[]): Promise<(Linked | Diagnostic[])[]> {
   try {
-    const { outputFiles, metafile } = await build({
+    const { outputFiles, metafile } = await runEsbuild({
       absWorkingDir: folder.root,
       entryPoints: files.map((file, position) => ({ in: file, out: String(position) })),
-      outdir: ".",
-      write: false,
-      metafile: true,
-      bundle: true,
       format: "esm",
       platform: "browser",
       conditions: ["worker", "module"],
-      target: "es2024",
       supported: { "import-meta": false },
       define: { "process.env.NODE_ENV": '"production"' },
-      tsconfigRaw: {},
       banner: { js: "//" },
-      legalComments: "none",
       sourcemap: "external",
       sourcesContent: false,
-      logLevel: "silent",
       plugins: [projectFiles(folder)],
     });
     const outputs = new Map(outputFiles.map((each) => [path.basename(each.path), each.text]));

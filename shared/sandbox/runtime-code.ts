@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { build } from "esbuild";
+import { runEsbuild } from "../build/esbuild.ts";
 import { LAZY_MODULES } from "../sdk/modules.ts";
 import type { RuntimeCode } from "./protocol.ts";
 
@@ -14,11 +14,8 @@ async function bundleRuntime(): Promise<RuntimeCode> {
   const sesFolder = path.dirname(createRequire(import.meta.url).resolve("ses"));
   const [ses, { outputFiles }] = await Promise.all([
     readFile(path.join(sesFolder, "lockdown.umd.min.js"), "utf8"),
-    build({
+    runEsbuild({
       entryPoints: entries.map((entry, position) => ({ in: path.join(SHARED, `${entry}.ts`), out: String(position) })),
-      outdir: ".",
-      write: false,
-      bundle: true,
       format: "iife",
       globalName: "exports",
       banner: { js: '"use strict";' },
@@ -26,11 +23,7 @@ async function bundleRuntime(): Promise<RuntimeCode> {
       // Not "browser": a package's browser build would use the very globals that it stands in for here.
       platform: "neutral",
       mainFields: ["module", "main"],
-      target: "es2024",
-      tsconfigRaw: {},
-      legalComments: "none",
       minifyWhitespace: true,
-      logLevel: "silent",
     }),
   ]);
   const outputs = outputFiles.map(({ path: file, text }) => [entries[Number.parseInt(path.basename(file), 10)], text]);

@@ -11,7 +11,7 @@ const MAIN = path.join(import.meta.dirname, "child", "main.ts");
 const TICK_MS = 100;
 // Silence is counted in ticks and not in time, so that a pause of the worker itself is not held against the process.
 const STALLED_TICKS = 5;
-const FROZEN_TICKS = 50;
+const FROZEN_TICKS = 30;
 const STARTING_TICKS = 600;
 const MAX_DEFINITIONS = 2000;
 const MAX_DEFINITION_BYTES = 64 * 2 ** 20;

@@ -49,17 +49,16 @@ function load(path: string): object {
 export function member<Member>(name: string): Member {
   now.task.members ??= new Map();
   const { members } = now.task;
-  let found = members.get(name);
-  if (found) return found as Member;
-  const path = moduleOf.get(name);
-  if (path) {
-    for (const [each, value] of Object.entries(load(path))) members.set(each, value);
-    found = members.get(name);
-  } else {
-    found = { ...AGENT_TEMPLATES[name] };
-    members.set(name, found);
+  if (!members.has(name)) {
+    const path = moduleOf.get(name);
+    if (!path) members.set(name, { ...AGENT_TEMPLATES[name] });
+    else {
+      // A polyfill that looks for the global that it provides must find none.
+      for (const each of LAZY_MODULES[path] ?? []) members.set(each, undefined);
+      for (const [each, value] of Object.entries(load(path))) members.set(each, value);
+    }
   }
-  return found as Member;
+  return members.get(name) as Member;
 }
 
 export const MEMBER_NAMES = [...Object.keys(AGENT_TEMPLATES), ...moduleOf.keys()].filter(

@@ -94,6 +94,11 @@ export class Isolate {
     return used_heap_size + externally_allocated_size;
   }
 
+  get heldBytes(): number {
+    const { total_physical_size, externally_allocated_size } = this.#isolate.getHeapStatisticsSync();
+    return total_physical_size + externally_allocated_size;
+  }
+
   /** It ended itself, which it does on passing its memory limit, or `dispose` was called. */
   get isDisposed(): boolean {
     return this.#isolate.isDisposed;

@@ -1,6 +1,7 @@
 import type { Channel } from "../channel.ts";
 import { NOTICE, type Notice, type Order, type SetUp } from "../protocol.ts";
 import { Isolate } from "./isolate.ts";
+import { MemoryWatch } from "./memory-watch.ts";
 import type { Run } from "./run.ts";
 import type { Runner } from "./runner.ts";
 import type { Seat } from "./seat.ts";
@@ -12,7 +13,7 @@ const MAX_LOADING = 4;
 const IDLE_MS = 60_000;
 /** Results are sent, and the pipe is read, at least this often. */
 const TURN_MS = 2;
-const WATCH_MS = 50;
+const WANTING_MS = 20;
 /** An isolate that was ended is stuck in a built-in if its thread has not come back by then. */
 const STUCK_MS = 2000;
 const DEFAULT_MEMORY = 128 * MB;
@@ -21,21 +22,22 @@ const DEFAULT_MEMORY = 128 * MB;
 export class Pool {
   readonly channel: Channel<Notice, Order>;
   readonly setUp: SetUp;
+  readonly memory: MemoryWatch;
   readonly runs = new Map<number, Run>();
   readonly #seats = new Set<Seat>();
-  readonly #computing = new Set<Seat>();
   readonly #awake = new Set<Runner>();
   /** They want an isolate, and were refused one. */
   readonly #wanting = new Set<Runner>();
   #loading = 0;
   #spare: Isolate | undefined;
   #turnIsDue = false;
-  #watchTimer: NodeJS.Timeout | undefined;
+  #wantingTimer: NodeJS.Timeout | undefined;
   #statusTimer: NodeJS.Timeout | undefined;
 
   constructor(channel: Channel<Notice, Order>, setUp: SetUp) {
     this.channel = channel;
     this.setUp = setUp;
+    this.memory = new MemoryWatch(this.#seats, setUp.writeThrough, () => this.spoil());
     this.#prepareSpare();
     setInterval(() => this.#evict(performance.now() - IDLE_MS), IDLE_MS / 4).unref();
   }
@@ -68,6 +70,7 @@ export class Pool {
     this.#evict(0);
     if (this.#loading >= MAX_LOADING || this.#seats.size >= MAX_SEATS) {
       this.#wanting.add(runner);
+      if (this.#loading === 0) this.later(WANTING_MS, () => this.#wakeWanting());
       return undefined;
     }
     this.#loading++;
@@ -91,10 +94,18 @@ export class Pool {
   }
 
   #wakeWanting(): void {
-    for (const runner of this.#wanting.values().take(MAX_LOADING)) {
+    for (const runner of this.#wanting) {
       this.#wanting.delete(runner);
+      if (runner.queue.size === 0) continue;
       this.wake(runner);
+      break;
     }
+    // The runner that was woken may no longer need an isolate, and isolates that fall idle make room without a word.
+    if (this.#wanting.size === 0) return;
+    this.#wantingTimer ??= setTimeout(() => {
+      this.#wantingTimer = undefined;
+      this.#wakeWanting();
+    }, WANTING_MS);
   }
 
   add(seat: Seat): void {
@@ -106,7 +117,7 @@ export class Pool {
     this.#seats.delete(seat);
     this.#wakeWanting();
     this.#tellStatusSoon();
-    if (seat.computing) this.later(STUCK_MS, () => this.#computing.has(seat) && this.spoil());
+    if (seat.computing) this.later(STUCK_MS, () => this.memory.isWatching(seat) && this.spoil());
   }
 
   /** Ends idle isolates that were last used before `time`, and the longest unused of too many. */
@@ -114,30 +125,6 @@ export class Pool {
     const idle = [...this.#seats].filter((seat) => seat.isIdle).sort((a, b) => b.lastUsedAt - a.lastUsedAt);
     for (const [rank, seat] of idle.entries()) if (rank >= MAX_IDLE_SEATS || seat.lastUsedAt < time) seat.end();
   }
-
-  watch(seat: Seat): void {
-    this.#computing.add(seat);
-    this.#watchTimer ??= setTimeout(this.#check, WATCH_MS);
-  }
-
-  unwatch(seat: Seat): void {
-    this.#computing.delete(seat);
-  }
-
-  /** An isolate's limit misses native memory, such as Intl's, and is noticed late in a built-in that allocates much. */
-  readonly #check = (): void => {
-    this.#watchTimer = this.#computing.size > 0 ? setTimeout(this.#check, WATCH_MS) : undefined;
-    if (this.#wanting.size > 0) this.#wakeWanting();
-    const time = performance.now();
-    const long = [...this.#computing].filter((seat) => !seat.isGone && time - seat.computingSince > WATCH_MS);
-    if (long.length === 0) return;
-    const { rss, heapTotal, external } = process.memoryUsage();
-    let allowed = 384 * MB + heapTotal + external;
-    for (const seat of this.#seats) allowed += seat.isIdle ? 16 * MB : 2 * seat.isolate.memoryBytes;
-    if (rss < allowed) return;
-    this.spoil();
-    for (const seat of long) seat.endForProcessMemory(this.setUp.writeThrough);
-  };
 
   spoil(): void {
     this.channel.send([NOTICE.spoiled]);

@@ -120,10 +120,10 @@ export class Seat implements IsolateOwner {
     pool.channel.send([NOTICE.computing, run.id]);
     pool.channel.flush();
     this.#arm(run, run.deadline + OVERRUN_MS, () => this.#abandon(run, "timeout"));
-    pool.watch(this);
+    pool.memory.watch(this);
     const cpuBefore = this.isolate.cpuMs;
     const outcome = await this.#slice(run, first);
-    pool.unwatch(this);
+    pool.memory.unwatch(this);
     if (this.isGone) return;
     this.computing = undefined;
     if (this.isolate.isDisposed) return this.outOfMemory(run);
@@ -241,6 +241,7 @@ export class Seat implements IsolateOwner {
 
   /** The whole process has outgrown what its isolates may hold, by memory that no isolate's limit counts. */
   endForProcessMemory(isAlone: boolean): void {
+    if (this.isGone) return;
     if (this.computing) this.#stop(this.computing, isAlone && this.runs.size === 1 ? "memory" : "suspect");
     this.end();
   }

@@ -30,7 +30,7 @@ export class Body {
   readonly headers: Headers;
 
   constructor(body: unknown, headers: unknown) {
-    this.headers = new Headers(headers as Headers);
+    this.headers = new Headers((headers ?? []) as Headers);
     if (body === undefined || body === null) return;
     const [content, type] = contentOf(body, Body.multipart);
     this.#content = content;
