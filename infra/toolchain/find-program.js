@@ -2,8 +2,8 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
+import { cacheFolder } from "./cache-folder.js";
 import { withLock } from "./lock.js";
 import { programs } from "./programs.js";
 
@@ -11,13 +11,6 @@ import { programs } from "./programs.js";
 
 /** Something that has to be installed could not be. The message tells the user what to run. */
 export class InstallError extends Error {}
-
-function cacheFolder() {
-  if (process.env.LOGICRAIL_TOOLCHAIN) return process.env.LOGICRAIL_TOOLCHAIN;
-  // Servers such as PostgreSQL refuse to run as root, and no other user can read root's home.
-  if (process.getuid?.() === 0) return "/var/cache/logicrail";
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "logicrail");
-}
 
 /** @param {string} condaPackage */
 const prefixOf = (condaPackage) => join(cacheFolder(), condaPackage.replace("=", "-"));

@@ -50,6 +50,9 @@ export const run: Suite = async ({ quick, productOnly, only }) => {
   const product = await startProduct({ projects: [join(ROOT, "examples", "hello")] });
   const ours = scoreOf(contenderOf(product));
   await runSync(ours, 0.05, 1);
+  // The first start on a machine also compiles the sources, and keeps the compiler in memory.
+  await product.restart();
+  await runSync(ours, 0.05, 1);
   await sleep(seconds.settle * 1000);
   const idle = await usageDuring(product.supervisor.pid, () => sleep(seconds.idle * 1000));
 
