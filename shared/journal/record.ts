@@ -1,6 +1,6 @@
 import { Packr } from "msgpackr";
 import type { EmittedEvent, EventOrigin } from "../model/event.ts";
-import type { Outcome, Task } from "../model/execution.ts";
+import type { Execution, Outcome, Plan, Task } from "../model/execution.ts";
 import type { Payload } from "../model/payload.ts";
 
 /** An execution that has ended. Credentials in its payload's headers are already masked. */
@@ -25,5 +25,23 @@ export interface JournalEntry {
 
 const packr = new Packr({ useRecords: true });
 
-export const encodeEntry = (entry: JournalEntry): Buffer => packr.pack(entry);
-export const decodeEntry = (data: Buffer): JournalEntry => packr.unpack(data);
+// The executions of an entry mostly share one plan, so each plan is written once and named by its position.
+type Packed = Omit<JournalEntry, "executions"> & {
+  plans: Plan[];
+  executions: (Omit<FinishedExecution, "execution"> & { execution: Omit<Execution, "plan"> & { plan: number } })[];
+};
+
+export function encodeEntry({ format, executions, events }: JournalEntry): Buffer {
+  const plans = [...new Set(executions.map(({ execution }) => execution.plan))];
+  const packed = executions.map((each) => ({
+    ...each,
+    execution: { ...each.execution, plan: plans.indexOf(each.execution.plan) },
+  }));
+  return packr.pack({ format, plans, executions: packed, events } satisfies Packed);
+}
+
+export function decodeEntry(data: Buffer): JournalEntry {
+  const { plans, ...entry }: Packed = packr.unpack(data);
+  for (const { execution } of entry.executions ?? []) Object.assign(execution, { plan: plans[execution.plan] });
+  return entry as unknown as JournalEntry;
+}

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { FinishedExecution, TaskEvents } from "../journal/record.ts";
 import type { Entry } from "./entry.ts";
 import { uniqueName } from "./jobs.ts";
-import type { Apply, JobChange, NewJob } from "./ledger.ts";
+import { type Apply, changeOf, type NewJob } from "./ledger.ts";
 import type { Line } from "./lines.ts";
 import type { Note, Progress } from "./progress.ts";
 
@@ -121,12 +121,11 @@ export class Batch {
   }
 
   async #write(steps: Step[]): Promise<boolean> {
-    const { line, id } = this;
+    const { line } = this;
     const jobs: NewJob[] = [];
-    const ids = new Set<string>();
-    const change = { notes: [], events: [], endings: [], refused: [] } as unknown as JobChange;
+    const change = changeOf(this);
     for (const { entry, notes = [], events, jobs: started = [], refused = [], leaves } of steps) {
-      ids.add(entry.execution.id);
+      if (typeof leaves !== "object") change.ids.add(entry.execution.id);
       for (const note of notes) change.notes.push([entry.execution.id, note]);
       for (const job of started) jobs.push(job);
       for (const record of refused) change.refused.push(record);
@@ -134,16 +133,16 @@ export class Batch {
       if (leaves === undefined) continue;
       this.#remaining--;
       if (typeof leaves === "object") change.endings.push({ entry, record: leaves });
-      else jobs.push({ line, id: uniqueName(), entries: [entry], delayMs: leaves, moved: true });
+      else jobs.push({ line, id: uniqueName(), entries: [entry], delayMs: leaves });
     }
-    Object.assign(change, { line, id, ids: [...ids], step: uniqueName(), completes: this.#remaining === 0 });
+    change.completes = this.#remaining === 0;
 
     for (let failures = 0; !this.isLost; failures++) {
       try {
-        const turn = this.turn;
-        const { stale } = await this.#apply(line.shard, jobs, { ...change, turn });
+        change.turn = this.turn;
+        const { stale } = await this.#apply(line.shard, jobs, change);
         // This worker may have taken the job again meanwhile, after its lock lapsed.
-        if (!stale || turn === this.turn) return !stale;
+        if (!stale || change.turn === this.turn) return !stale;
       } catch (error) {
         if (failures === 0) this.#log.warn({ cause: (error as Error).message }, "Could not record work; still trying");
         await sleep(RETRY_MS);

@@ -1,8 +1,7 @@
 import { shardOf } from "../model/ids.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
-import { uniqueName } from "./jobs.ts";
-import type { Apply } from "./ledger.ts";
+import { type Apply, changeOf } from "./ledger.ts";
 import { CANCEL_NOTE, childrenOf, finish } from "./progress.ts";
 import type { JobState, Reader } from "./reader.ts";
 
@@ -19,10 +18,14 @@ export function createCancel({ redis, reader, apply }: { redis: RedisStore; read
   const flag = redis.script(new URL("flag-cancelled.lua", import.meta.url));
   const note = JSON.stringify(CANCEL_NOTE);
 
-  async function removeIfEmpty({ line, id }: JobState): Promise<void> {
-    const job = await line.jobs.getJobData(id);
-    const carried = job ? await reader.glance(line.shard, JSON.parse(job.data)) : [];
-    if (job && !carried.some((each) => each.job?.id === id)) await line.jobs.remove(id, false);
+  async function removeIfEmpty(job: JobState): Promise<void> {
+    const { line, id } = job;
+    const ids: string[] = JSON.parse((await line.jobs.getJobData(id))?.data ?? "[]");
+    const carriers = ids.length > 0 ? await redis.client.hmget(shardKeys(line.shard).holders, ...ids) : [];
+    if (carriers.includes(`${line.name}:${id}`)) return;
+    const { stale } = await apply(line.shard, [], { ...changeOf(job), unlocked: true, completes: true });
+    // BullMQ completes only a job that is active.
+    if (!stale) await line.jobs.remove(id, false);
   }
 
   async function cancelOne(id: string): Promise<boolean> {
@@ -35,8 +38,7 @@ export function createCancel({ redis, reader, apply }: { redis: RedisStore; read
     const { job, entry, progress } = state;
     await cancel(childrenOf(progress));
     const endings = [{ entry, record: finish(entry, progress) }];
-    const change = { ...job, step: uniqueName(), unlocked: true, ids: [id], endings, completes: false };
-    const { stale } = await apply(shard, [], { ...change, notes: [], events: [], refused: [] });
+    const { stale } = await apply(shard, [], { ...changeOf(job), unlocked: true, endings });
     if (!stale) await removeIfEmpty(job);
     return true;
   }

@@ -23,30 +23,3 @@ export function createEntry(submission: Submission, shard: number, instanceId: s
   if (depth) execution.depth = depth;
   return { execution, payload, replyTo: awaited ? instanceId : undefined };
 }
-
-export function encodeHead({ execution, replyTo }: Entry): string {
-  return JSON.stringify({ execution, replyTo });
-}
-
-export function decodeHead(head: Buffer | string): Omit<Entry, "payload"> {
-  return JSON.parse(head.toString());
-}
-
-/** Three lines: the kind, the fields, and the bytes. JSON text holds no line break. */
-export function encodePayload({ kind, fields, data }: Payload): Buffer {
-  return Buffer.concat([Buffer.from(`${kind}\n${fields}\n`), data]);
-}
-
-export function storedSizeOf({ kind, fields, data }: Payload): number {
-  return kind.length + Buffer.byteLength(fields) + data.length + 2;
-}
-
-export function decodePayload(stored: Buffer): Payload {
-  const kindEnd = stored.indexOf(0x0a);
-  const fieldsEnd = stored.indexOf(0x0a, kindEnd + 1);
-  return {
-    kind: stored.toString("utf8", 0, kindEnd) as Payload["kind"],
-    fields: stored.toString("utf8", kindEnd + 1, fieldsEnd),
-    data: stored.subarray(fieldsEnd + 1),
-  };
-}

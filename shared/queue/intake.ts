@@ -1,10 +1,10 @@
-import type { JobJson, MinimalJob } from "bullmq";
+import type { JobJson } from "bullmq";
 import type { Logger } from "pino";
 import { channels } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import { Batch } from "./batch.ts";
 import { uniqueName } from "./jobs.ts";
-import type { Applied, Apply, NewJob } from "./ledger.ts";
+import { type Applied, type Apply, changeOf, type NewJob } from "./ledger.ts";
 import { announceWork, type Line, type Lines } from "./lines.ts";
 import type { Pressure } from "./pressure.ts";
 import { progressOf } from "./progress.ts";
@@ -109,7 +109,7 @@ export function createIntake(parts: {
           .map((entry) => ({ entry, progress: progressOf(entry.execution.plan) }))
       : await load(line, job, id);
     if (executions.length === 0) {
-      await line.jobs.moveToCompleted({ id, opts: {} } as MinimalJob, null, true, token, false);
+      await apply(line.shard, [], { ...changeOf({ line, id, turn }), completes: true });
       return undefined;
     }
     const isNew = turn === 1 && job.name === "batch";

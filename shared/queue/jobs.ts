@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Entry } from "./entry.ts";
 import type { NewJob } from "./ledger.ts";
 import { batchSizeOf, type Line } from "./lines.ts";
 
@@ -13,7 +14,7 @@ export function uniqueName(): string {
 }
 
 /** Packs new executions of one plan into jobs, in order. */
-export function packJobs(line: Line, entries: NewJob["entries"], delayMs: number): NewJob[] {
+export function packJobs(line: Line, entries: Entry[], delayMs: number): NewJob[] {
   const size = batchSizeOf(line, entries.length);
   const jobs: NewJob[] = [];
   let job: NewJob | undefined;

@@ -1,8 +1,10 @@
-import { createIORedisClient, type IRedisClient, type IRedisTransaction, type JobJson, type MinimalJob } from "bullmq";
 import { encodeEntry, type FinishedExecution, type TaskEvents } from "../journal/record.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisArgument, RedisStore } from "../redis/store.ts";
-import { type Entry, encodeHead, encodePayload, storedSizeOf } from "./entry.ts";
+import { addingCall, BULL_SCRIPTS, completingCall } from "./bull-scripts.ts";
+import { encodeHeads, encodePayloads } from "./cargo.ts";
+import type { Entry } from "./entry.ts";
+import { uniqueName } from "./jobs.ts";
 import type { Line } from "./lines.ts";
 import type { Outcomes } from "./outcomes.ts";
 import { prefixesOf } from "./prefixes.ts";
@@ -15,13 +17,14 @@ export interface Claim {
   ttl: number;
 }
 
+/** A job for new executions of one plan, or for one that leaves the held job. */
 export interface NewJob {
   line: Line;
   id: string;
-  entries: (Entry & { claim?: Claim })[];
+  entries: Entry[];
+  /** By the position of the entry. */
+  claims?: (Claim | false)[];
   delayMs: number;
-  /** Its executions are open already, and leave the held job for this one. */
-  moved?: boolean;
   /** This process asks for a job of that line in the same write, so other workers need not hear of it. */
   taken?: boolean;
 }
@@ -41,8 +44,8 @@ export interface JobChange {
   step: string;
   /** The change is stale if any worker holds the job. */
   unlocked?: boolean;
-  /** The executions that it touches. The change is stale unless the job still carries them all. */
-  ids: string[];
+  /** The executions that it touches without ending them. The change is stale unless the job still carries them all. */
+  ids: Set<string>;
   notes: [id: string, note: Note][];
   events: TaskEvents[];
   endings: Ending[];
@@ -58,35 +61,35 @@ export interface Applied {
   duplicates: Map<string, string>;
 }
 
-/** Changes a shard in one transaction. A rejection leaves it unknown whether that happened. */
+/** Changes a shard in one write. A rejection leaves it unknown whether that happened. */
 export type Apply = (shard: number, jobs: NewJob[], held?: JobChange) => Promise<Applied>;
 
 interface ScriptReply {
+  stale?: boolean;
   duplicates?: [string, string][];
   loads?: [line: string, load: Load, paceMs?: number][];
-  journalBytes: number;
+  journalBytes?: number;
 }
 
-function addJob(transaction: IRedisTransaction, { line, id, entries, delayMs }: NewJob): void {
-  const job = {
-    name: delayMs > 0 ? "delayed" : "batch",
-    data: JSON.stringify(entries.map(({ execution }) => execution.id)),
-    opts: delayMs > 0 ? { delay: Math.ceil(delayMs) } : {},
-    timestamp: Date.now(),
-  };
-  void line.jobs.addJobToTransaction(transaction, job as JobJson, id);
+/** A step that does nothing yet. */
+export function changeOf({ line, id, turn }: Pick<JobChange, "line" | "id" | "turn">): JobChange {
+  const step = uniqueName();
+  return { line, id, turn, step, ids: new Set(), notes: [], events: [], endings: [], refused: [], completes: false };
 }
 
-function describeJob({ line, id, entries, moved, taken }: NewJob, args: RedisArgument[]): object {
-  if (!moved) for (const entry of entries) args.push(encodeHead(entry), encodePayload(entry.payload));
-  const claims = entries.some(({ claim }) => claim) ? entries.map(({ claim }) => claim ?? false) : undefined;
-  return { line: line.name, id, ids: entries.map(({ execution }) => execution.id), claims, moved, wake: !taken };
+function describeJob({ line, id, entries, claims, delayMs, taken }: NewJob, args: RedisArgument[]): object {
+  const ids = JSON.stringify(entries.map(({ execution }) => execution.id));
+  args.push(ids, encodeHeads(entries), encodePayloads(entries));
+  return { line: line.name, id, claims, wake: !taken, add: addingCall(line, id, ids, delayMs, args) };
 }
 
 export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pressure: Pressure }): Apply {
   const { redis, outcomes, pressure } = parts;
-  const client: IRedisClient = createIORedisClient(redis.client);
-  const script = redis.script(new URL("measure.lua", import.meta.url), new URL("apply.lua", import.meta.url));
+  const script = redis.script(
+    BULL_SCRIPTS,
+    new URL("measure.lua", import.meta.url),
+    new URL("apply.lua", import.meta.url),
+  );
 
   function describeHeld(held: JobChange, args: RedisArgument[]): object {
     const { line, id, turn, step, unlocked, ids, notes, events, endings, refused, completes } = held;
@@ -103,20 +106,19 @@ export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pre
       turn,
       step,
       unlocked,
-      ids,
+      ids: [...endings.map(({ entry }) => entry.execution.id), ...ids],
+      ending: endings.length,
       journals,
       noted: notes.map(([executionId]) => executionId),
-      recent: recent.map(({ id, ttl }) => ({ id, ttl })),
+      recent: recent.map(({ id, ttl }) => [id, ttl]),
       inboxes: [...inboxes.keys()],
-      ended: endings.map(({ entry }) => entry.execution.id),
-      endedBytes: endings.reduce((bytes, { entry }) => bytes + storedSizeOf(entry.payload), 0),
       pace: line.paceMs,
-      closingToken: completes ? step : undefined,
+      complete: completes ? completingCall(line, id, step, args) : undefined,
     };
   }
 
   return async (shard, jobs, held) => {
-    const { holders, executions, payloads, lines, paces, journal, journalState } = shardKeys(shard);
+    const { holders, lines, paces, journal, journalState } = shardKeys(shard);
     const args: RedisArgument[] = [""];
     args[0] = JSON.stringify({
       shard,
@@ -125,34 +127,16 @@ export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pre
       jobs: jobs.map((job) => describeJob(job, args)),
       held: held && describeHeld(held, args),
     });
+    const text = await script<Buffer>([holders, lines, paces, journal, journalState], args);
+    const { stale = false, duplicates, loads = [], journalBytes = 0 }: ScriptReply = JSON.parse(text.toString());
 
-    const transaction = client.multi();
-    for (const job of jobs) addJob(transaction, job);
-    script.enqueue(transaction, [holders, executions, payloads, lines, paces, journal, journalState], args);
-    if (held?.completes) {
-      const job = { id: held.id, opts: {} } as MinimalJob;
-      const completion = held.line.jobs.moveToCompletedArgs(job, null, true, held.step);
-      held.line.jobs.execCommand(transaction, "moveToFinished", completion);
-    }
-    const replies = await redis.exec(transaction);
-
-    const [verdict, details] = replies[jobs.length] as [string, string?];
-    const reply: ScriptReply | undefined = details && JSON.parse(details);
-    if (reply) pressure.noteJournal(shard, reply.journalBytes);
-    for (const [name, load, paceMs] of reply?.loads ?? []) {
+    pressure.noteJournal(shard, journalBytes);
+    for (const [name, load, paceMs] of loads) {
       const { line } = jobs.find((job) => job.line.name === name) as NewJob;
       line.paceMs = paceMs;
       pressure.noteLoad(line, load);
     }
-    const stale = verdict === "stale";
     if (held && !stale) for (const { record } of held.endings) outcomes.deliver(record);
-
-    const duplicates = new Map(reply?.duplicates);
-    // A worker drops a job that carries nothing, but with no worker such jobs would pile up.
-    for (const { line, id, entries, taken } of duplicates.size > 0 ? jobs : []) {
-      const empty = entries.every(({ execution }) => duplicates.has(execution.id));
-      if (empty && !taken) line.jobs.remove(id, false).catch(() => {});
-    }
-    return { stale, duplicates };
+    return { stale, duplicates: new Map(duplicates) };
   };
 }

@@ -1,9 +1,9 @@
 import { shardKeys } from "../redis/keys.ts";
 
-export type Prefixes = Record<"jobs" | "line" | "progress" | "outcome" | "claim", string>;
+export type Prefixes = Record<"jobs" | "cargo" | "line" | "progress" | "outcome" | "claim", string>;
 
 /** What the queue's scripts put in front of an id or a line's name to make a key. */
 export function prefixesOf(shard: number): Prefixes {
-  const { jobs, line, progress, outcome, claim } = shardKeys(shard);
-  return { jobs: `${jobs}:`, line, progress, outcome, claim };
+  const { jobs, cargo, line, progress, outcome, claim } = shardKeys(shard);
+  return { jobs: `${jobs}:`, cargo, line, progress, outcome, claim };
 }

@@ -2,13 +2,14 @@ import type { Outcome } from "../model/execution.ts";
 import { shardOf } from "../model/ids.ts";
 import { shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
-import { decodeHead, decodePayload, type Entry } from "./entry.ts";
+import { decodeHeads, decodePayloads } from "./cargo.ts";
+import type { Entry } from "./entry.ts";
 import type { Line, Lines } from "./lines.ts";
 import { prefixesOf } from "./prefixes.ts";
 import { CANCEL_NOTE, type Progress, progressOf } from "./progress.ts";
 
-type Row = [holder: Buffer, head: Buffer, locked: number, turn: number, payload: Buffer, notes: Buffer[]];
-type EndedRow = [holder: null, outcome: Buffer | null];
+type Row = [job: number, notesOrOutcome: Buffer[] | Buffer | null];
+type JobRow = [name: Buffer, locked: number, turn: number, heads: Buffer, payloads: Buffer | null];
 
 export interface JobState {
   line: Line;
@@ -43,22 +44,28 @@ export interface Reader {
 export function createReader(redis: RedisStore, lines: Lines): Reader {
   const script = redis.script(new URL("read.lua", import.meta.url));
 
-  function rowsOf(shard: number, depth: "head" | "all", ids: string[]): Promise<(Row | EndedRow)[]> {
-    const { holders, executions, payloads } = shardKeys(shard);
-    return script([holders, executions, payloads], [JSON.stringify(prefixesOf(shard)), depth, ...ids]);
-  }
-
-  function jobOf(shard: number, [holder, , locked, turn]: Row): JobState {
-    const [name, id] = holder.toString().split(":") as [string, string];
-    return { line: lines.named(shard, name), id, turn, locked: locked === 1 };
+  /** Without `all`, an entry has no payload. */
+  async function readRows(shard: number, depth: "heads" | "all", ids: string[]) {
+    const args = [JSON.stringify(prefixesOf(shard)), depth, ...ids];
+    const [rows, jobRows] = await script<[Row[], JobRow[]]>([shardKeys(shard).holders], args);
+    const jobs = jobRows.map(([name, locked, turn, heads, payloads]) => {
+      const [lineName, id] = name.toString().split(":") as [string, string];
+      const job: JobState = { line: lines.named(shard, lineName), id, turn, locked: locked === 1 };
+      const bodies = payloads && decodePayloads(payloads);
+      const entries = decodeHeads(heads).map((head, index) => ({ ...head, payload: bodies?.[index] }) as Entry);
+      return { job, entries: new Map(entries.map((entry) => [entry.execution.id, entry])) };
+    });
+    return rows.map(([number, more], index) => {
+      const carrier = jobs[number - 1];
+      return { job: carrier?.job, entry: carrier?.entries.get(ids[index] as string), more };
+    });
   }
 
   return {
     async glance(shard, ids) {
-      return (await rowsOf(shard, "head", ids)).map((row) => {
-        if (!row[0]) return { outcome: row[1] ? JSON.parse(row[1].toString()) : undefined };
-        const job = jobOf(shard, row);
-        const { execution } = decodeHead(row[1]);
+      return (await readRows(shard, "heads", ids)).map(({ job, entry, more }) => {
+        if (!job || !entry) return { outcome: more ? JSON.parse(more.toString()) : undefined };
+        const { execution } = entry;
         const status = job.locked ? "running" : "queued";
         return { job, outcome: { execution, status, tasks: execution.plan.tasks.map(() => ({ status })) } };
       });
@@ -69,12 +76,10 @@ export function createReader(redis: RedisStore, lines: Lines): Reader {
       return ids.filter((_, index) => found[index] !== null);
     },
     async read(shard, ids) {
-      return (await rowsOf(shard, "all", ids)).map((row) => {
-        if (!row[0]) return undefined;
-        const { execution, replyTo } = decodeHead(row[1]);
-        const notes = row[5].map((note) => JSON.parse(note.toString()));
-        const entry = { execution, payload: decodePayload(row[4]), replyTo };
-        return { job: jobOf(shard, row), entry, progress: progressOf(execution.plan, notes) };
+      return (await readRows(shard, "all", ids)).map(({ job, entry, more }) => {
+        if (!job || !entry) return undefined;
+        const notes = (more as Buffer[]).map((note) => JSON.parse(note.toString()));
+        return { job, entry, progress: progressOf(entry.execution.plan, notes) };
       });
     },
   };

@@ -66,6 +66,10 @@ export function createSubmit(parts: {
     const jobs = [...Map.groupBy(group, ({ execution }) => execution.plan)].flatMap(([plan, entries]) =>
       packJobs(lines.of(plan, shard), entries, 0),
     );
+    for (const job of jobs) {
+      const claims = (job.entries as Pending[]).map(({ claim }) => claim ?? false);
+      if (claims.some(Boolean)) job.claims = claims;
+    }
     try {
       const applied = await intake.offer(jobs, () => apply(shard, jobs));
       for (const pending of group) settle(pending, applied);

@@ -15,16 +15,15 @@ function nameShardKeys(shard: number) {
     journalState: key("journal-state"),
     journalLease: key("journal-lease"),
     exportLease: key("export-lease"),
-    /** Hashes by execution id, which hold an execution from its acceptance to its end. */
+    /** Hash: the job that carries each execution, from its acceptance to its end. */
     holders: key("holders"),
-    executions: key("executions"),
-    payloads: key("payloads"),
     /** Hash: the payload bytes of each line that has unfinished executions. */
     lines: key("lines"),
     /** Hash: how long one execution of each line computes. */
     paces: key("paces"),
     /** Prefixes. */
     line: key("line", ""),
+    cargo: key("cargo", ""),
     progress: key("progress", ""),
     outcome: key("outcome", ""),
     claim: key("claim", ""),
