@@ -23,7 +23,8 @@ beforeAll(async () => {
   await new Promise((resolve) => witness.listen(0, "127.0.0.1", resolve));
   valkey = await startValkey();
   unit = await createUnit({ redisUrl: valkey.url, env: { LOGICRAIL_LEASE: "1s" } });
-  [, history] = await Promise.all([unit.serve(["control", "gateway"]), unit.serve(["history"])]);
+  await unit.serve(["control", "gateway"]);
+  history = await unit.serve(["history"]);
   const http = (path, mode) => ({ type: "http", path, mode, wait: "1m", auth: "public", processes: ["work"] });
   await unit.deploy({
     "logicrail.yaml": {

@@ -6,6 +6,7 @@ import type { Batch } from "../../shared/queue/batch.ts";
 import type { Line } from "../../shared/queue/lines.ts";
 import { fail } from "../../shared/queue/progress.ts";
 import { channels } from "../../shared/redis/keys.ts";
+import { announceWorker } from "../../shared/service/presence.ts";
 import type { Service, ServiceContext } from "../../shared/service/service.ts";
 import { ExecutionRun } from "./execution.ts";
 import { createWorkerMetrics } from "./metrics.ts";
@@ -98,10 +99,13 @@ export async function startWorker(
     },
   });
 
+  const withdraw = announceWorker(redis, settings.slots, slots.held);
+
   return {
     async stop() {
       await intake.stop(settings.grace);
       permits.close();
+      await withdraw();
     },
   };
 }
