@@ -8,4 +8,5 @@ export const ISOLATE_HALVES: Record<string, string[]> = {
   files: ["FileStorageAgent"],
   mail: ["MailAgent", "Mail"],
   "local-storage": ["LocalStorageAgent"],
+  "event-search": ["search", "searchWithPattern"],
 };
