@@ -16,8 +16,10 @@ interface BackupOptions {
 
 /** The file appears only once it is whole and on the disk. Gives its size. */
 export async function backUp({ api, file, force, onProgress }: BackupOptions): Promise<number> {
-  if (existsSync(file) && !statSync(file).isFile()) throw new Problem(409, `${file} is not a file; name one such as logicrail.tar.gz`);
-  if (existsSync(file) && !force) throw new Problem(409, `${file} exists. Choose another name, or replace it with --force.`);
+  if (existsSync(file) && !statSync(file).isFile())
+    throw new Problem(409, `${file} is not a file; name one such as logicrail.tar.gz`);
+  if (existsSync(file) && !force)
+    throw new Problem(409, `${file} exists. Choose another name, or replace it with --force.`);
   const partial = `${file}.partial`;
   rmSync(partial, { force: true });
   // A path that cannot be written is refused before the server does any work.
@@ -30,7 +32,9 @@ export async function backUp({ api, file, force, onProgress }: BackupOptions): P
     const done = pipeline(body as AsyncIterable<Uint8Array>, gzip, output);
     gzip.on("data", () => onProgress(`Writing ${file}: ${megabytes(output.bytesWritten)}`));
     await done.catch((error: Error) => {
-      throw "syscall" in error ? error : new Problem(503, `The backup was cut off (${error.message}), and nothing was kept. Try again.`);
+      throw "syscall" in error
+        ? error
+        : new Problem(503, `The backup was cut off (${error.message}), and nothing was kept. Try again.`);
     });
     renameSync(partial, file);
     return output.bytesWritten;

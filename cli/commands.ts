@@ -183,6 +183,17 @@ export const COMMANDS: Record<string, Entry[]> = {
       summary: "Show who did what",
       define: async (command) => (await import("./commands/audit.ts")).defineAudit(command),
     },
+    {
+      name: "backup",
+      summary: "Write a consistent copy of a running installation",
+      define: async (command) => (await import("./commands/backup.ts")).defineBackup(command),
+    },
+    {
+      name: "restore",
+      summary: "Make a data folder from a backup",
+      offline: true,
+      define: async (command) => (await import("./commands/backup.ts")).defineRestore(command),
+    },
   ],
   "Signing in:": [
     {

@@ -1,4 +1,14 @@
-import { createReadStream, createWriteStream, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Redis } from "ioredis";
@@ -36,7 +46,11 @@ interface Contents {
   lockedSecrets: string[];
 }
 
-const keysIn = (text: string): string[] => text.split(/[\r\n,]/).map((key) => key.trim()).filter(Boolean);
+const keysIn = (text: string): string[] =>
+  text
+    .split(/[\r\n,]/)
+    .map((key) => key.trim())
+    .filter(Boolean);
 
 function opens(keyring: Keyring, [field, sealed]: [string, string]): boolean {
   const [project = "", name = ""] = field.split("/");
@@ -50,9 +64,16 @@ function opens(keyring: Keyring, [field, sealed]: [string, string]): boolean {
 
 /** Loads the snapshot as `up` will, so that one which this Valkey cannot read is refused now. */
 async function loadRedis(folder: string, { database }: BackupManifest, keyring: Keyring): Promise<Contents> {
-  writeFileSync(join(folder, "appendonlydir", "appendonly.aof.manifest"), `file ${BASE_FILE} seq 1 type b\n`, { flush: true });
+  writeFileSync(join(folder, "appendonlydir", "appendonly.aof.manifest"), `file ${BASE_FILE} seq 1 type b\n`, {
+    flush: true,
+  });
   const [program, log] = [await findProgram("valkey-server"), createLog({ level: "silent", name: "restore" })];
-  const valkey = keepRunning({ name: "valkey", launch: () => launchValkey({ program, folder, socket: "valkey.sock", log }), log, diagnose: () => undefined });
+  const valkey = keepRunning({
+    name: "valkey",
+    launch: () => launchValkey({ program, folder, socket: "valkey.sock", log }),
+    log,
+    diagnose: () => undefined,
+  });
   const client = new Redis({ path: join(folder, "valkey.sock"), lazyConnect: true });
   try {
     await valkey.started;
@@ -61,7 +82,10 @@ async function loadRedis(folder: string, { database }: BackupManifest, keyring: 
     // The first change would wait for the processes of the installation that was backed up.
     await client.del(KEYS.copies);
     const secrets = Object.entries(await client.hgetall(KEYS.secrets));
-    return { projects: (await client.hkeys(KEYS.current)).sort(), lockedSecrets: secrets.filter((each) => !opens(keyring, each)).map(([field]) => field) };
+    return {
+      projects: (await client.hkeys(KEYS.current)).sort(),
+      lockedSecrets: secrets.filter((each) => !opens(keyring, each)).map(([field]) => field),
+    };
   } finally {
     client.disconnect();
     await valkey.stop(60_000);
@@ -71,14 +95,22 @@ async function loadRedis(folder: string, { database }: BackupManifest, keyring: 
 async function claim(folder: string): Promise<void> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (readdirSync(folder).some((name) => !HARMLESS.has(name))) {
-    throw new Problem(409, `${folder} is not empty, and a restore never overwrites data. Name a new folder with --data.`);
+    throw new Problem(
+      409,
+      `${folder} is not empty, and a restore never overwrites data. Name a new folder with --data.`,
+    );
   }
   await lockDataFolder(folder);
   rmSync(STAGE, { recursive: true, force: true });
 }
 
 /** Makes a data folder for `up` from a backup. If it fails, the folder is as empty as it was. */
-export async function restore({ file, folder, secretKeysFile, onProgress }: RestoreOptions): Promise<BackupManifest & Contents> {
+export async function restore({
+  file,
+  folder,
+  secretKeysFile,
+  onProgress,
+}: RestoreOptions): Promise<BackupManifest & Contents> {
   const paths = dataPaths(folder);
   const keyFiles = [...(secretKeysFile ? [secretKeysFile] : []), ...[paths.secretKeys].filter(existsSync)];
   const keys = [...new Set(keyFiles.flatMap((path) => keysIn(readFileSync(path, "utf8"))))];
@@ -88,7 +120,10 @@ export async function restore({ file, folder, secretKeysFile, onProgress }: Rest
 
   // Relative to the data folder, which is now the working directory, since a socket's path must be short.
   const staged = dataPaths(STAGE);
-  const targets = { "redis.rdb": join(staged.valkey, "appendonlydir", BASE_FILE), "history.tar": join(STAGE, "history.tar") };
+  const targets = {
+    "redis.rdb": join(staged.valkey, "appendonlydir", BASE_FILE),
+    "history.tar": join(STAGE, "history.tar"),
+  };
   try {
     mkdirSync(join(staged.valkey, "appendonlydir"), { recursive: true, mode: 0o700 });
     const input = createReadStream(file, { highWaterMark: 2 ** 20 });
@@ -100,7 +135,10 @@ export async function restore({ file, folder, secretKeysFile, onProgress }: Rest
     onProgress("Loading Redis's data");
     const contents = await loadRedis(staged.valkey, manifest, keyring);
     onProgress("Loading history");
-    await restoreHistory({ clickhouseUrl: `chdb:${join(folder, staged.clickhouse)}`, archive: createReadStream(targets["history.tar"]) });
+    await restoreHistory({
+      clickhouseUrl: `chdb:${join(folder, staged.clickhouse)}`,
+      archive: createReadStream(targets["history.tar"]),
+    });
     if (keys.length > 0) writePrivateFile(paths.secretKeys, keys.join("\n"));
     renameSync(staged.clickhouse, paths.clickhouse);
     renameSync(staged.valkey, paths.valkey);

@@ -5,7 +5,8 @@ import { examples } from "../example.ts";
 import { dataFolder } from "../local.ts";
 import { print, remark, safe, withProgress } from "../output.ts";
 
-const KEY_ADVICE = "The key that encrypts secrets is NOT in it. Keep a copy of `secret-keys` from the data folder, or of LOGICRAIL_SECRET_KEYS, in another place.";
+const KEY_ADVICE =
+  "The key that encrypts secrets is NOT in it. Keep a copy of `secret-keys` from the data folder, or of LOGICRAIL_SECRET_KEYS, in another place.";
 
 export function defineBackup(command: Command): void {
   command
@@ -15,7 +16,9 @@ export function defineBackup(command: Command): void {
     .action(async (file: string, options: ServerOptions & { force?: true }) => {
       const { backUp, megabytes } = await import("../backup.ts");
       const api = connect(options);
-      const bytes = await withProgress("Taking a snapshot", (onProgress) => backUp({ api, file, force: options.force, onProgress }));
+      const bytes = await withProgress("Taking a snapshot", (onProgress) =>
+        backUp({ api, file, force: options.force, onProgress }),
+      );
       print(options, { file: resolve(file), bytes }, () => safe(`Wrote ${file} (${megabytes(bytes)})`));
       remark(KEY_ADVICE);
     });
@@ -30,11 +33,20 @@ export function defineRestore(command: Command): void {
     .action(async (given: string, options: { json?: boolean; data?: string; secretKeys?: string }) => {
       const { restore } = await import("../restore.ts");
       const [file, folder] = [resolve(given), dataFolder(options.data)];
-      const result = await withProgress(`Reading ${given}`, (onProgress) => restore({ file, folder, secretKeysFile: options.secretKeys, onProgress }));
+      const result = await withProgress(`Reading ${given}`, (onProgress) =>
+        restore({ file, folder, secretKeysFile: options.secretKeys, onProgress }),
+      );
       const { createdAt, projects, lockedSecrets, shards } = result;
       const start = `${shards > 1 ? `LOGICRAIL_SHARDS=${shards} ` : ""}logicrail up --data ${folder}`;
-      print(options, { folder, ...result }, () => `${safe(`Restored the state of ${createdAt}. Projects: ${projects.join(", ") || "none"}`)}\nStart it with: ${safe(start)}`);
+      print(
+        options,
+        { folder, ...result },
+        () =>
+          `${safe(`Restored the state of ${createdAt}. Projects: ${projects.join(", ") || "none"}`)}\nStart it with: ${safe(start)}`,
+      );
       if (lockedSecrets.length === 0) return;
-      remark(`No key at hand opens these secrets: ${lockedSecrets.join(", ")}\nAdd the old key as a line of ${folder}/secret-keys before you start, or set them again.`);
+      remark(
+        `No key at hand opens these secrets: ${lockedSecrets.join(", ")}\nAdd the old key as a line of ${folder}/secret-keys before you start, or set them again.`,
+      );
     });
 }

@@ -10,7 +10,10 @@ const MANIFEST = { format: 1, version: "0.1.0", createdAt: "2027-01-03T00:00:00.
 const FILES = { "redis.rdb": Buffer.from("redis ".repeat(300)), "history.tar": Buffer.from("history ".repeat(300)) };
 
 async function write(manifest) {
-  const stores = Object.entries(FILES).map(([name, bytes]) => [name, { size: bytes.length, archive: Readable.from([bytes]) }]);
+  const stores = Object.entries(FILES).map(([name, bytes]) => [
+    name,
+    { size: bytes.length, archive: Readable.from([bytes]) },
+  ]);
   return gzipSync(await buffer(writeArchive(manifest, Object.fromEntries(stores))));
 }
 
@@ -37,7 +40,9 @@ test("a backup that is cut off or damaged is refused, or else reads as it was wr
 
 test("a backup from a newer version is refused before any of it is taken", async () => {
   const taken = [];
-  await expect(readArchive(Readable.from([await write({ format: 2 })]), async (name) => taken.push(name))).rejects.toThrow("newer Logicrail, in format 2");
+  await expect(
+    readArchive(Readable.from([await write({ format: 2 })]), async (name) => taken.push(name)),
+  ).rejects.toThrow("newer Logicrail, in format 2");
   expect(taken).toEqual([]);
 });
 

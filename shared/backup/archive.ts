@@ -27,7 +27,10 @@ const manifestSchema = z.object({
 export type BackupManifest = z.output<typeof manifestSchema>;
 
 /** The tar, not yet compressed. Ending it early closes the stores' streams. */
-export function writeArchive(manifest: BackupManifest, stores: Record<StoreFile, { size: number; archive: Readable }>): Readable {
+export function writeArchive(
+  manifest: BackupManifest,
+  stores: Record<StoreFile, { size: number; archive: Readable }>,
+): Readable {
   const tar = pack();
   const stream = Readable.from(tar as AsyncIterable<Buffer>, { objectMode: false });
   stream.once("close", () => {
@@ -37,7 +40,10 @@ export function writeArchive(manifest: BackupManifest, stores: Record<StoreFile,
   async function fill(): Promise<void> {
     tar.entry({ name: MANIFEST, mode: 0o600 }, JSON.stringify(manifest, null, 2));
     for (const name of STORES) {
-      await pipeline(stores[name].archive, tar.entry({ name, size: stores[name].size, mode: 0o600 }) as unknown as NodeJS.WritableStream);
+      await pipeline(
+        stores[name].archive,
+        tar.entry({ name, size: stores[name].size, mode: 0o600 }) as unknown as NodeJS.WritableStream,
+      );
     }
     tar.finalize();
   }
@@ -48,27 +54,40 @@ export function writeArchive(manifest: BackupManifest, stores: Record<StoreFile,
 function readManifest(json: string): BackupManifest {
   const stored: BackupManifest = JSON.parse(json);
   if (!(stored.format > BACKUP_FORMAT)) return manifestSchema.parse(stored);
-  throw new Problem(409, `This backup was made by a newer Logicrail, in format ${stored.format}; this one reads format ${BACKUP_FORMAT}. Upgrade Logicrail.`);
+  throw new Problem(
+    409,
+    `This backup was made by a newer Logicrail, in format ${stored.format}; this one reads format ${BACKUP_FORMAT}. Upgrade Logicrail.`,
+  );
 }
 
 /** Hands each store's file to `take`. Only when this resolves is the backup known to be whole. */
-export async function readArchive(gzipped: Readable, take: (name: StoreFile, bytes: Readable) => Promise<void>): Promise<BackupManifest> {
+export async function readArchive(
+  gzipped: Readable,
+  take: (name: StoreFile, bytes: Readable) => Promise<void>,
+): Promise<BackupManifest> {
   const tar = extract();
   const expected: string[] = [MANIFEST, ...STORES];
   let manifest: BackupManifest | undefined;
   async function readEntries(): Promise<void> {
     for await (const entry of tar) {
       const { name, size } = entry.header;
-      if (name !== expected.shift() || (name === MANIFEST && size > MAX_MANIFEST_BYTES)) throw new Error(`it holds ${name}`);
+      if (name !== expected.shift() || (name === MANIFEST && size > MAX_MANIFEST_BYTES))
+        throw new Error(`it holds ${name}`);
       const bytes = Readable.from(entry as AsyncIterable<Buffer>, { objectMode: false });
       if (name === MANIFEST) manifest = readManifest(await text(bytes));
       else await take(name as StoreFile, bytes);
     }
     if (expected.length > 0) throw new Error(`it lacks ${expected[0]}`);
   }
-  const outcomes = await Promise.allSettled([readEntries(), pipeline(gzipped, createGunzip(), tar as unknown as NodeJS.WritableStream)]);
+  const outcomes = await Promise.allSettled([
+    readEntries(),
+    pipeline(gzipped, createGunzip(), tar as unknown as NodeJS.WritableStream),
+  ]);
   const error: Error | undefined = outcomes.find((each) => each.status === "rejected")?.reason;
   if (!error) return manifest as BackupManifest;
   if (error instanceof Problem || "syscall" in error) throw error;
-  throw new Problem(400, `This is not a whole Logicrail backup (${error instanceof z.ZodError ? `its ${MANIFEST} is not ours` : error.message})`);
+  throw new Problem(
+    400,
+    `This is not a whole Logicrail backup (${error instanceof z.ZodError ? `its ${MANIFEST} is not ours` : error.message})`,
+  );
 }

@@ -21,7 +21,9 @@ async function spool(bytes: AsyncIterable<Buffer>): Promise<{ size: number; arch
     return { size: (await file.stat()).size, archive: file.createReadStream({ start: 0 }) };
   } catch (error) {
     await file.close();
-    throw error instanceof Problem ? error : new Problem(507, `The snapshot of Redis could not be kept in ${tmpdir()}: ${(error as Error).message}`);
+    throw error instanceof Problem
+      ? error
+      : new Problem(507, `The snapshot of Redis could not be kept in ${tmpdir()}: ${(error as Error).message}`);
   }
 }
 
@@ -48,14 +50,23 @@ export function backupRoutes({ redis, history, settings }: ServiceContext): Rout
             createdAt = new Date().toISOString();
           })
           .catch((error) => {
-            spooled.promise.then(({ archive }) => archive.destroy(), () => {});
+            spooled.promise.then(
+              ({ archive }) => archive.destroy(),
+              () => {},
+            );
             throw error;
           });
         const rdb = await spooled.promise.catch((error) => {
           tables.archive.destroy();
           throw error;
         });
-        const description = { format: BACKUP_FORMAT, version: manifest.version, createdAt, database: options.db ?? 0, shards: settings.shards };
+        const description = {
+          format: BACKUP_FORMAT,
+          version: manifest.version,
+          createdAt,
+          database: options.db ?? 0,
+          shards: settings.shards,
+        };
         return writeArchive(description, { "redis.rdb": rdb, "history.tar": tables });
       },
     }),
