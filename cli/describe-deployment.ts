@@ -11,7 +11,7 @@ export const describeChange = ({ kind, name, change }: Change): string =>
   paint(MARKS[change][0], `  ${MARKS[change][1]} ${kind} ${name}`);
 
 export function describeDeployment(
-  { project, revision, changed, changes, routes, notes }: Deployment,
+  { project, revision, changed, changes, routes, emits, notes }: Deployment,
   url: string,
 ): string {
   if (!changed)
@@ -28,6 +28,7 @@ export function describeDeployment(
     `${paint("green", "Deployed")} ${safe(project)}, revision ${revision}, to ${safe(url)}`,
     ...firstOf(changes.filter(({ kind }) => kind !== "file" || revision > 1).map(describeChange)),
     ...firstOf(newRoutes.map(({ method, path, auth }) => safe(`  ${method} ${path} (${auth})`))),
+    ...firstOf(emits.map(({ file, labels }) => safe(`  ${file} emits ${labels.join(", ")}`))),
     ...(needsKey ? ["A route marked (key) needs an API key; `logicrail keys create` makes one"] : []),
     ...notes.map(safe),
   ].join("\n");

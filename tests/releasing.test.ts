@@ -67,6 +67,14 @@ describe("revisions", () => {
     expect(await deployValue(dir, "fixed")).toMatchObject({ revision: 5 });
   });
 
+  test("a deploy lists the labels that each logic can emit", async () => {
+    const code =
+      'export const main = () => EventAgent.emit([{ labelName: "Ordered", sourceDID: "a", targetDID: "b" }]);';
+    expect((await deploy(folderOf("labels", 0, {}, { "answer.js": code }))).emits).toEqual([
+      { file: "answer.js", labels: ["Ordered"] },
+    ]);
+  });
+
   test("ids are permanent, and only what changed gets a new revision", async () => {
     const processes = { answer: { logic: ["answer.js"] }, other: { logic: ["other.js"] } };
     const dir = folderOf("numbers", 1, { processes }, { "other.js": answering(0) });

@@ -66,6 +66,7 @@ export const deployment = z.object({
   routes: z.array(
     z.object({ trigger: z.string(), method: z.string(), path: z.string(), auth: z.enum(["key", "public", "hmac"]) }),
   ),
+  emits: z.array(logicBuild.pick({ file: true, labels: true })).describe("Each logic that can be seen to emit events"),
   notes: z.array(z.string()),
 });
 export type Deployment = z.output<typeof deployment>;

@@ -78,7 +78,7 @@ export async function prepare(
   return { release, snapshot, changes, changed, notes: [...library.notes, ...notes] };
 }
 
-export function deploymentOf({ release, changed, changes, notes }: Prepared, revision: number): Deployment {
+export function deploymentOf({ release, snapshot, changed, changes, notes }: Prepared, revision: number): Deployment {
   const routes = routesOf(release)
     .filter(({ enabled }) => enabled)
     .map(({ name, method, path, auth }) => ({
@@ -87,5 +87,6 @@ export function deploymentOf({ release, changed, changes, notes }: Prepared, rev
       path,
       auth: typeof auth === "object" ? ("hmac" as const) : auth,
     }));
-  return { project: release.project, revision, changed, changes, routes, notes };
+  const emits = snapshot.builds.filter(({ labels }) => labels.length > 0).map(({ file, labels }) => ({ file, labels }));
+  return { project: release.project, revision, changed, changes, routes, emits, notes };
 }
