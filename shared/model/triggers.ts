@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { topicName } from "../kafka/message.ts";
+import { timingFault } from "../triggers/timing-fault.ts";
 import { name, text } from "./name.ts";
 import { duration, rate } from "./units.ts";
 
@@ -44,37 +46,85 @@ const http = z.strictObject({
   ...common,
 });
 
-const schedule = z.strictObject({
-  type: z.literal("schedule"),
-  cron: z.string().trim().optional(),
-  every: duration.optional(),
-  start: z.string().optional(),
-  end: z.string().optional(),
-  timezone: z.string().default("UTC"),
-  payload: z.unknown().optional(),
-  overlap: z.enum(["skip", "allow"]).default("skip"),
-  missed: z.enum(["latest", "all", "none"]).default("latest"),
-  ...common,
-});
+const moment = z
+  .string()
+  .transform((input) => input.trim().replace(" ", "T"))
+  .pipe(
+    z.union(
+      [z.iso.date(), z.iso.datetime({ local: true, offset: true }), z.iso.datetime({ precision: -1, offset: true })],
+      "expected a date or time such as 2027-03-01, 2027-03-01T08:00 or 2027-03-01T08:00:00Z",
+    ),
+  );
 
-const kafka = z.strictObject({
-  type: z.literal("kafka"),
-  agent: name,
-  topic: text,
-  group: text.optional(),
-  from: z.enum(["earliest", "latest"]).default("earliest"),
-  ordering: z.enum(["key", "partition", "none"]).default("key"),
-  resultTopic: text.optional(),
-  deadLetterTopic: text.optional(),
-  ...common,
-});
+const schedule = z
+  .strictObject({
+    type: z.literal("schedule"),
+    cron: z.string().trim().optional().describe("Five fields, or six with seconds first"),
+    every: duration.optional().describe("A fixed interval, in place of `cron`"),
+    start: moment.optional(),
+    end: moment.optional(),
+    timezone: z.string().trim().default("UTC"),
+    payload: z.unknown().optional(),
+    overlap: z.enum(["skip", "allow"]).default("skip").describe("For a tick that finds the last one still running"),
+    missed: z.enum(["latest", "all", "none"]).default("latest").describe("Ticks to run of those missed while down"),
+    ...common,
+  })
+  .superRefine((timing, context) => {
+    const fault = context.issues.length === 0 && timingFault(timing);
+    if (fault) context.addIssue({ code: "custom", path: [fault.key], message: fault.message });
+  });
+
+const topic = text.pipe(topicName);
+
+const kafka = z
+  .strictObject({
+    type: z.literal("kafka"),
+    agent: name,
+    topic,
+    group: text.pipe(z.string().trim().min(1)).optional().describe("By default logicrail.PROJECT.TRIGGER"),
+    from: z.enum(["earliest", "latest"]).default("earliest").describe("Where a new group starts"),
+    ordering: z.enum(["key", "partition", "none"]).default("key"),
+    resultTopic: topic.optional(),
+    deadLetterTopic: topic.optional(),
+    sessionTimeout: duration
+      .refine((ms) => ms >= 2_000 && ms <= 45_000, "expected 2s to 45s")
+      .prefault("10s")
+      .describe("How long the partitions of a replica that died wait for another"),
+    ...common,
+  })
+  .superRefine((trigger, context) => {
+    for (const key of ["resultTopic", "deadLetterTopic"] as const) {
+      const message = "the trigger would read its own output without end; name another topic";
+      if (trigger[key] === trigger.topic) context.addIssue({ code: "custom", path: [key], message });
+    }
+  });
+
+const pattern = text
+  .transform((input) =>
+    input
+      .trim()
+      .normalize()
+      .replace(/^(\.?\/)+/, ""),
+  )
+  .refine(
+    (input) => !/\{.*,.*\}/.test(input),
+    'only *, ? and ** are special; give several patterns as a list: ["*.csv", "*.json"]',
+  )
+  .refine(
+    (input) => input.split("/").every((part) => !/^\.{0,2}$/.test(part)),
+    "expected a pattern for files under the agent's root, such as in/*.csv",
+  );
 
 const file = z.strictObject({
   type: z.literal("file"),
   agent: name,
-  match: text.default("*"),
-  every: duration.prefault("10s"),
-  existing: z.boolean().default(false),
+  match: z
+    .union([pattern.transform((one) => [one]), z.array(pattern).min(1)])
+    .default(["*"])
+    .describe("* and ? stay within a name; ** is any depth of folders"),
+  every: duration.refine((ms) => ms >= 100 && ms <= 7 * 86_400_000, "expected 100ms to 7d").prefault("10s"),
+  settle: duration.optional().describe("How long a file must stay unchanged to count as complete"),
+  existing: z.boolean().default(false).describe("Whether files that were there at the first deploy fire"),
   ...common,
 });
 

@@ -1,0 +1,69 @@
+import { fileNode, topicNode } from "../lineage/nodes.ts";
+import type { Release, Trigger, TriggerOf } from "../model/release.ts";
+import { triggerKey } from "../redis/keys.ts";
+import type { RedisStore } from "../redis/store.ts";
+
+const FORMAT = 1;
+/** A trigger that comes back within this time, as by a rollback, still knows what it has fired for. */
+const KEPT_AFTER_REMOVAL_MS = 30 * 86_400_000;
+
+/** A trigger that watches something outside. The gateway and the workers serve the other types. */
+export type SourceTrigger = TriggerOf<"kafka" | "schedule" | "file">;
+
+export const isSource = (trigger: Trigger): trigger is SourceTrigger =>
+  trigger.type === "kafka" || trigger.type === "schedule" || trigger.type === "file";
+
+export const groupOf = (project: string, { group, name }: TriggerOf<"kafka">): string =>
+  group ?? `logicrail.${project}.${name}`;
+
+export const stateKeys = (triggerId: string) => ({
+  /** Hash: `format`, `revision`, `rule`, `since`, `firstLook`, and a schedule's `cursor`. */
+  state: triggerKey(triggerId, "state"),
+  /** Hash: the fields of a `HealthRecord`, each as JSON. */
+  health: triggerKey(triggerId, "health"),
+  /** List of a schedule's latest skipped ticks. */
+  skips: triggerKey(triggerId, "skips"),
+  /** Hash: what a file trigger knows of each path. */
+  files: triggerKey(triggerId, "files"),
+});
+
+export interface TriggerState {
+  /** When its present rule was first deployed. What happened before that is not the trigger's to fire for. */
+  since: number;
+  /** What it noted at its first look under that rule. Null until it has taken one. */
+  firstLook: string | null;
+}
+
+export interface TriggerStates {
+  open(release: Release, trigger: SourceTrigger): Promise<TriggerState>;
+  /** The trigger will start afresh, making up for nothing that happens meanwhile. */
+  forgetRule(triggerId: string): Promise<unknown>;
+  retire(triggerId: string): Promise<unknown>;
+}
+
+/** What a trigger watches, as opposed to what it runs or how it signs in. */
+function ruleOf({ project, agents }: Release, trigger: SourceTrigger): unknown[] {
+  if (trigger.type === "schedule") return [trigger.cron, trigger.every, trigger.timezone, trigger.start, trigger.end];
+  const agent = agents.find(({ name }) => name === trigger.agent) as Release["agents"][number];
+  if (trigger.type === "kafka") return [topicNode(project, agent, trigger.topic), groupOf(project, trigger)];
+  const folders = trigger.match.map((pattern) => pattern.replace(/(^|\/)(?!\*\*$)[^/]*$/, ""));
+  return [fileNode(project, agent, ""), [...new Set(folders)].sort()];
+}
+
+export function openStates(redis: RedisStore): TriggerStates {
+  const open = redis.script(new URL("open-state.lua", import.meta.url));
+  return {
+    async open(release, trigger) {
+      const [since, firstLook] = await open<[Buffer, Buffer | null]>(Object.values(stateKeys(trigger.id)), [
+        FORMAT,
+        release.revision,
+        JSON.stringify(ruleOf(release, trigger)),
+        Date.now(),
+      ]);
+      return { since: Number(since), firstLook: firstLook?.toString() ?? null };
+    },
+    forgetRule: (triggerId) => redis.client.hdel(stateKeys(triggerId).state, "rule"),
+    retire: (triggerId) =>
+      Promise.all(Object.values(stateKeys(triggerId)).map((key) => redis.client.pexpire(key, KEPT_AFTER_REMOVAL_MS))),
+  };
+}
