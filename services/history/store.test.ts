@@ -113,7 +113,11 @@ test("a costly query is cut off with the name of the limit, and ingest goes on b
   await database.command(sql`CREATE TABLE t (a String) ENGINE = MergeTree ORDER BY a`);
   const endless = sql`SELECT sum(sleepEachRow(0.01)) FROM system.numbers SETTINGS max_block_size = 1`;
   const queries = Promise.all(Array.from({ length: 3 }, () => database.select(endless).catch((error) => error)));
-  await database.insert({ table: "t", columns: ["a"], rows: Buffer.from("x\n"), queryId: "q" });
+  await database.insert({
+    table: "t",
+    block: { rows: 1, columns: { a: { type: "String", data: [Buffer.from("\x01x")] } } },
+    queryId: "q",
+  });
   for (const error of await queries) {
     expect(error).toMatchObject({ status: 422, message: expect.stringContaining("1s (LOGICRAIL_MAX_QUERY_TIME)") });
   }

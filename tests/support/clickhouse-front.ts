@@ -1,6 +1,7 @@
 // A ClickHouse server for tests: as much of its HTTP interface as the product's client uses, in front of chdb. Like a
 // server, it finishes an insert whose client has gone, and runs no two statements with one query id at once.
 // Usage: node clickhouse-front.ts FOLDER PORT
+import { rm, writeFile } from "node:fs/promises";
 import { createServer, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { Session } from "chdb";
@@ -36,10 +37,16 @@ async function answer(request: IncomingMessage): Promise<Uint8Array> {
     throw new Error(`Code: 216. DB::Exception: Query ${id} is running. (QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING)`);
   }
   running.add(id);
+  const file = `${folder}/${crypto.randomUUID()}.body`;
   try {
-    return await run(`${searchParams.get("query") ?? ""}\n${await text(request)}`, searchParams);
+    const insert = searchParams.get("query");
+    if (!insert) return await run(await text(request), searchParams);
+    // chdb takes only text with a statement.
+    await writeFile(file, request);
+    return await run(insert.replace("FORMAT", `FROM INFILE '${file}' FORMAT`), searchParams);
   } finally {
     running.delete(id);
+    await rm(file, { force: true });
   }
 }
 

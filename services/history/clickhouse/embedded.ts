@@ -1,10 +1,11 @@
-import { mkdir } from "node:fs/promises";
+import { mkdir, open, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { Session } from "chdb";
 import { createChdbConnection } from "chdb/connection";
 import { type Engine, type EngineSettings, INSERT_SETTINGS } from "./engine.ts";
+import { encodeBlock } from "./native.ts";
 import { sql } from "./sql.ts";
 
 const CONFIG = fileURLToPath(new URL("embedded.xml", import.meta.url));
@@ -17,6 +18,7 @@ const preamble = (settings: EngineSettings): string =>
 
 export async function openEmbedded(path: string): Promise<Engine> {
   const backupFolder = resolve(path, "backups");
+  const incoming = resolve(path, "incoming.native");
   await mkdir(backupFolder, { recursive: true, mode: 0o700 });
   // The first session configures the engine for all that follow.
   const inserter = new Session(path, {
@@ -37,9 +39,12 @@ export async function openEmbedded(path: string): Promise<Engine> {
       await client.command({ query: preamble(settings) });
       return client;
     },
-    // The client's own way in would turn the bytes into a string and back, on the event loop.
-    async insert({ table, columns, rows }) {
-      await inserter.insert({ table, columns, values: rows, format: "TabSeparated" });
+    // chdb takes only text with a statement, so a block goes through a file. It is gone before it reaches the disk.
+    async insert({ table, block }) {
+      await using file = await open(incoming, "w");
+      await file.writev(encodeBlock(block));
+      const statement = `INSERT INTO ${table} (${Object.keys(block.columns)}) FROM INFILE ${sql`${incoming}`.text} FORMAT Native`;
+      await inserter.queryAsync(statement).finally(() => rm(incoming));
     },
     async close() {
       await Promise.all(clients.map((client) => client.close()));

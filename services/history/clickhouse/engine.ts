@@ -1,4 +1,5 @@
 import type { ClickHouseClient } from "@clickhouse/client";
+import type { Block } from "./native.ts";
 
 export type EngineSettings = Record<string, string | number>;
 
@@ -12,8 +13,8 @@ export interface Engine {
   readers: number;
   /** A connection that runs one statement at a time, each with these settings. */
   connect(settings?: EngineSettings): Promise<ClickHouseClient>;
-  /** `rows` are tab-separated. A server runs no two statements with the same `queryId` at once. */
-  insert(insert: { table: string; columns: string[]; rows: Buffer; queryId: string }): Promise<void>;
+  /** A server runs no two statements with the same `queryId` at once. */
+  insert(insert: { table: string; block: Block; queryId: string }): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -21,7 +22,6 @@ export interface Engine {
 export const INSERT_SETTINGS: EngineSettings = {
   async_insert: 0,
   deduplicate_insert: "disable",
-  input_format_parallel_parsing: 0,
   max_insert_block_size: 100_000_000,
   min_insert_block_size_rows: 100_000_000,
   min_insert_block_size_bytes: 2 ** 32,

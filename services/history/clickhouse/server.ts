@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { type Engine, type EngineSettings, INSERT_SETTINGS } from "./engine.ts";
+import { encodeBlock } from "./native.ts";
 
 /** Erasing rewrites parts, and the server is silent until it has finished. */
 const MAINTENANCE_TIMEOUT_MS = 3_600_000;
@@ -32,10 +33,10 @@ export function openServer(url: string): Engine {
       const seconds = Number(settings.max_execution_time);
       return connect(settings, seconds ? seconds * 1000 + 5000 : MAINTENANCE_TIMEOUT_MS);
     },
-    async insert({ table, columns, rows, queryId }) {
+    async insert({ table, block, queryId }) {
       const { stream } = await inserter.exec({
-        query: `INSERT INTO ${table} (${columns.join(", ")}) FORMAT TabSeparated`,
-        values: Readable.from([rows], { objectMode: false }),
+        query: `INSERT INTO ${table} (${Object.keys(block.columns)}) FORMAT Native`,
+        values: Readable.from(encodeBlock(block), { objectMode: false }),
         query_id: queryId,
       });
       await stream.toArray();

@@ -13,22 +13,8 @@ export class Sql {
 
 export type SqlValue = Sql | string | number | readonly SqlValue[];
 
-const ESCAPES: Record<string, string> = {
-  "\\": "\\\\",
-  "'": "\\'",
-  "\t": "\\t",
-  "\n": "\\n",
-  "\r": "\\r",
-  "\0": "\\0",
-};
-const SPECIAL = /[\\'\t\n\r\0]/;
-const EVERY_SPECIAL = new RegExp(SPECIAL, "g");
-
-/** Text as it stands in a tab-separated field, or between the quotes of a literal. */
-export const escapeText = (text: string): string =>
-  SPECIAL.test(text) ? text.replace(EVERY_SPECIAL, (character) => ESCAPES[character] as string) : text;
-
-export const quote = (text: string): string => `'${escapeText(text)}'`;
+/** A NUL would end the statement where chdb takes it as a C string. */
+const quote = (text: string): string => `'${text.replace(/[\\']/g, "\\$&").replaceAll("\0", "\\0")}'`;
 
 function literal(value: SqlValue): string {
   if (value instanceof Sql) return value.text;

@@ -2,94 +2,46 @@ import type { FinishedExecution, JournalEntry, TaskEvents } from "../../../share
 import { AUTOMATIC_LABELS, processNode } from "../../../shared/lineage/nodes.ts";
 import { AUTOMATIC_EVENT_TYPE } from "../../../shared/model/event.ts";
 import { MAX_SHARDS } from "../../../shared/model/ids.ts";
-import { type Sql, sql } from "../clickhouse/sql.ts";
-import { EDGE_COLUMNS, EdgeCounts, edgesReceipt } from "./edge-rows.ts";
-import { EVENT_COLUMNS, eventRows, eventsReceipt } from "./event-rows.ts";
-import { EXECUTION_COLUMNS, executionRow, whole } from "./execution-row.ts";
+import { EdgeCounts, EdgeRows } from "./edge-rows.ts";
+import { EventRows } from "./event-rows.ts";
+import { ExecutionRows } from "./execution-rows.ts";
+import type { Rows } from "./rows.ts";
 
 export const DAY_MS = 86_400_000;
 
-/** Rows leave the JavaScript heap in pieces of this many characters, before the collector has to move them. */
-const PIECE_LENGTH = 2 ** 16;
+/** One journal entry can be far larger than a batch is meant to be, and ClickHouse holds an insert in memory. */
 const INSERT_BYTES = 48 * 2 ** 20;
 
-/** Rows that ClickHouse stores whole or not at all. Each row starts with an empty field, for the deadline. */
-export interface Insert {
-  table: string;
-  columns: string[];
-  rows: Buffer[];
-  /** Gives a row if the insert was stored. */
-  proof: Sql;
+const TRIGGERS = { label: AUTOMATIC_LABELS.trigger, type: AUTOMATIC_EVENT_TYPE };
+
+/** The last of `inserts` while it has room, and otherwise a new one. */
+function withRoom<Insert extends Rows>(inserts: Insert[], Kind: new (receipt: string) => Insert, name: string): Insert {
+  const last = inserts.at(-1);
+  if (last && last.size < INSERT_BYTES) return last;
+  const next = new Kind(`${name}:${inserts.length}`);
+  inserts.push(next);
+  return next;
 }
 
-/** Gathers rows into inserts of a bounded size. The same rows always give the same inserts. */
-class Inserts {
-  readonly #inserts: Insert[] = [];
-  readonly #begin: (firstRow: string, index: number) => Insert;
-  #text = "";
-  #room = 0;
-
-  constructor(begin: (firstRow: string, index: number) => Insert) {
-    this.#begin = begin;
-  }
-
-  add(row: string): void {
-    if (this.#room <= 0) {
-      this.#inserts.push(this.#begin(row, this.all().length));
-      this.#room = INSERT_BYTES;
-    }
-    this.#text += row;
-    this.#room -= row.length;
-    if (this.#text.length >= PIECE_LENGTH) this.all();
-  }
-
-  all(): Insert[] {
-    // This is also where a lone surrogate, which UTF-8 cannot hold, becomes U+FFFD.
-    if (this.#text) this.#inserts.at(-1)?.rows.push(Buffer.from(this.#text));
-    this.#text = "";
-    return this.#inserts;
-  }
-}
-
-export const edgesInsert = (receipt: string): Insert => ({
-  table: "edges",
-  columns: EDGE_COLUMNS,
-  rows: [Buffer.from(edgesReceipt(receipt))],
-  proof: sql`SELECT 1 FROM edges WHERE side = 'source' AND project = '' AND node = ${receipt} LIMIT 1`,
-});
-
-const eventsInsert = (receipt: string): Insert => ({
-  table: "events",
-  columns: EVENT_COLUMNS,
-  rows: [Buffer.from(eventsReceipt(receipt))],
-  proof: sql`SELECT 1 FROM events WHERE keyed_by = 'label' AND project = '' AND automatic = 0 AND key = ${receipt} LIMIT 1`,
-});
-
-const executionsInsert = (firstRow: string): Insert => ({
-  table: "executions",
-  columns: EXECUTION_COLUMNS,
-  rows: [],
-  proof: sql`SELECT 1 FROM executions WHERE id = ${firstRow.split("\t", 2)[1] as string} LIMIT 1`,
-});
-
-/** Turns a range of one shard's journal into inserts. */
+/** Turns a range of one shard's journal into inserts. The same range always gives the same ones. */
 export class Batch {
   /** How many serials its tasks and events took. */
   serials = 0;
   executions = 0;
   events = 0;
+  readonly #name: string;
   readonly #firstSerial: number;
   /** By day, since an insert into two partitions could be stored in part. */
-  readonly #executions = new Map<number, Inserts>();
-  readonly #events: Inserts;
-  readonly #edges: Inserts;
-  readonly #counts = new EdgeCounts();
+  readonly #executionRows = new Map<number, ExecutionRows[]>();
+  readonly #eventRows: EventRows[] = [];
+  readonly #emitted = new EdgeCounts();
+  readonly #triggered = new EdgeCounts();
+  readonly #labels = new EdgeCounts();
 
   /** `firstId` is the id of the range's first entry, and `serial` the shard's count before it. */
   constructor({ shard, firstId, serial }: { shard: number; firstId: string; serial: number }) {
+    this.#name = `${shard}:${firstId}`;
     this.#firstSerial = serial * MAX_SHARDS + shard;
-    this.#events = new Inserts((_, index) => eventsInsert(`${shard}:${firstId}:${index}`));
-    this.#edges = new Inserts((_, index) => edgesInsert(`${shard}:${firstId}:${index}`));
   }
 
   add({ executions, events }: JournalEntry): void {
@@ -98,9 +50,18 @@ export class Batch {
   }
 
   /** Executions come last, so that whoever can see one can see its events. */
-  finish(): Insert[] {
-    for (const row of this.#counts.rows()) this.#edges.add(row);
-    return [this.#events, this.#edges, ...this.#executions.values()].flatMap((inserts) => inserts.all());
+  finish(): Rows[] {
+    const edgeRows: EdgeRows[] = [];
+    const rows = (): EdgeRows => withRoom(edgeRows, EdgeRows, this.#name);
+    const triggered = this.#triggered
+      .values()
+      .map((edge) => ({ ...edge, other: processNode(edge.project, edge.other) }));
+    for (const edge of [...this.#emitted.values(), ...triggered]) {
+      rows().add("source", edge);
+      rows().add("target", edge);
+    }
+    for (const label of this.#labels.values()) rows().add("emits", label);
+    return [this.#eventRows, edgeRows, ...this.#executionRows.values()].flat();
   }
 
   #takeSerials(count: number): number {
@@ -111,29 +72,22 @@ export class Batch {
   #addEvents(origin: TaskEvents): void {
     const { project, process } = origin;
     for (const event of origin.events) {
-      this.#events.add(eventRows(origin, event, this.#takeSerials(1)));
-      this.#counts.add(project, event, event.timestamp);
+      withRoom(this.#eventRows, EventRows, this.#name).add(origin, event, this.#takeSerials(1));
+      this.#emitted.add(project, event.source, event.target, event, event.timestamp);
       if (event.type === AUTOMATIC_EVENT_TYPE) continue;
-      this.#counts.addLabel(project, process.name, event.logic.name, event, event.timestamp);
+      this.#labels.add(project, process.name, event.logic.name, event, event.timestamp);
     }
     this.events += origin.events.length;
   }
 
   #addExecution(finished: FinishedExecution): void {
     const { plan, createdAt, source = plan.source } = finished.execution;
-    const day = Math.trunc(whole(finished.completedAt) / DAY_MS);
-    let inserts = this.#executions.get(day);
-    if (!inserts) {
-      inserts = new Inserts(executionsInsert);
-      this.#executions.set(day, inserts);
-    }
-    inserts.add(executionRow(finished, this.#takeSerials(plan.tasks.length)));
+    const day = Math.trunc(finished.completedAt / DAY_MS);
+    const inserts = this.#executionRows.get(day) ?? [];
+    if (inserts.length === 0) this.#executionRows.set(day, inserts);
+    withRoom(inserts, ExecutionRows, this.#name).add(finished, this.#takeSerials(plan.tasks.length));
     this.executions++;
     if (!source) return;
-    for (const { process } of plan.tasks) {
-      const target = processNode(plan.project, process.name);
-      const edge = { source, target, label: AUTOMATIC_LABELS.trigger, type: AUTOMATIC_EVENT_TYPE };
-      this.#counts.add(plan.project, edge, createdAt);
-    }
+    for (const { process } of plan.tasks) this.#triggered.add(plan.project, source, process.name, TRIGGERS, createdAt);
   }
 }

@@ -1,53 +1,101 @@
-import type { Edge } from "../../../shared/lineage/nodes.ts";
-import { escapeText } from "../clickhouse/sql.ts";
-import { whole } from "./execution-row.ts";
+import { type Block, encodeAll, Integers, Names, Texts } from "../clickhouse/native.ts";
+import { type Sql, sql } from "../clickhouse/sql.ts";
+import type { Rows } from "./rows.ts";
 
-export const EDGE_COLUMNS = ["deadline", "side", "project", "node", "other", "label", "type", "events", "last_at"];
+const SIDES = { source: 1, target: 2, emits: 3 };
+/** The columns that every row has, besides its nodes. */
+const FIXED_BYTES = 40;
 
-/** The row by which a later writer can tell that an insert into `edges` was stored. */
-export const edgesReceipt = (receipt: string): string => `\tsource\t\t${receipt}\t\t\t\t1\t0\n`;
+export interface EdgeCount {
+  project: string;
+  node: string;
+  other: string;
+  label: string;
+  type: string;
+  events: number;
+  lastAt: number;
+}
 
-export type TypedEdge = Edge & { type: string };
-
-/** Adds up a batch's events by edge, so that an edge which repeats costs one row. */
+/** Adds up a batch's edges, so that one which repeats costs one row. */
 export class EdgeCounts {
-  readonly #counts = new Map<string, { events: number; lastAt: number }>();
+  readonly #counts = new Map<string, EdgeCount>();
+  #last: EdgeCount | undefined;
 
-  /** A negative number of `events` takes them out of the graph. */
-  add(project: string, edge: TypedEdge, at: number, events = 1): void {
-    this.#count("source", project, edge.source, edge.target, edge, at, events);
-  }
-
-  /** Counts a label towards the event schema. */
-  addLabel(project: string, process: string, logic: string, edge: TypedEdge, at: number, events = 1): void {
-    this.#count("emits", project, process, logic, edge, at, events);
-  }
-
-  #count(
-    side: string,
+  add(
     project: string,
     node: string,
     other: string,
-    edge: TypedEdge,
+    { label, type }: { label: string; type: string },
     at: number,
-    events: number,
   ): void {
-    const key =
-      `${side}\t${escapeText(project)}\t${escapeText(node)}\t${escapeText(other)}` +
-      `\t${escapeText(edge.label)}\t${escapeText(edge.type)}`;
-    const count = this.#counts.get(key);
-    if (!count) return void this.#counts.set(key, { events, lastAt: at });
-    count.events += events;
-    count.lastAt = Math.max(count.lastAt, at);
+    let count = this.#last;
+    const repeats =
+      count?.other === other &&
+      count.node === node &&
+      count.label === label &&
+      count.type === type &&
+      count.project === project;
+    if (!count || !repeats) {
+      // Users' text may hold any separator, so the lengths keep the parts apart.
+      const key = `${node.length} ${other.length} ${label.length} ${project}/${node}${other}${label}${type}`;
+      count = this.#counts.get(key);
+      if (!count) {
+        count = { project, node, other, label, type, events: 0, lastAt: at };
+        this.#counts.set(key, count);
+      }
+      this.#last = count;
+    }
+    count.events++;
+    if (at > count.lastAt) count.lastAt = at;
   }
 
-  /** Tab-separated rows: each edge from both of its ends, and each label. */
-  *rows(): Generator<string> {
-    for (const [key, { events, lastAt }] of this.#counts) {
-      const counts = `\t${events}\t${whole(lastAt)}\n`;
-      yield `\t${key}${counts}`;
-      const [side, project, source, target, label, type] = key.split("\t");
-      if (side === "source") yield `\ttarget\t${project}\t${target}\t${source}\t${label}\t${type}${counts}`;
-    }
+  values(): MapIterator<EdgeCount> {
+    return this.#counts.values();
+  }
+}
+
+export class EdgeRows implements Rows {
+  readonly table = "edges";
+  size = 0;
+  #rows = 0;
+  readonly #receipt: string;
+  readonly #columns = {
+    side: new Integers("Int8"),
+    project: new Names(),
+    node: new Texts(),
+    other: new Texts(),
+    label: new Names(),
+    type: new Names(),
+    events: new Integers("Int64"),
+    last_at: new Integers("Int64"),
+  };
+
+  /** The receipt is stored as an edge of no project. */
+  constructor(receipt: string) {
+    this.#receipt = receipt;
+    this.add("source", { project: "", node: receipt, other: "", label: "", type: "", events: 1, lastAt: 0 });
+  }
+
+  /** The `target` side sees the edge from its other end. */
+  add(side: keyof typeof SIDES, { project, node, other, label, type, events, lastAt }: EdgeCount): void {
+    const columns = this.#columns;
+    columns.side.add(SIDES[side]);
+    columns.project.add(project);
+    columns.node.add(side === "target" ? other : node);
+    columns.other.add(side === "target" ? node : other);
+    columns.label.add(label);
+    columns.type.add(type);
+    columns.events.add(events);
+    columns.last_at.add(lastAt);
+    this.size += FIXED_BYTES + node.length + other.length;
+    this.#rows++;
+  }
+
+  proof(): Sql {
+    return sql`SELECT 1 FROM edges WHERE side = 'source' AND project = '' AND node = ${this.#receipt} LIMIT 1`;
+  }
+
+  block(): Block {
+    return { rows: this.#rows, columns: encodeAll(this.#columns) };
   }
 }

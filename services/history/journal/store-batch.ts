@@ -8,6 +8,7 @@
 // A writer that fails therefore lets its lease run out instead of freeing it.
 import { decodeEntry } from "../../../shared/journal/record.ts";
 import type { Database } from "../clickhouse/database.ts";
+import type { Block } from "../clickhouse/native.ts";
 import { sql } from "../clickhouse/sql.ts";
 import { Batch } from "./batch.ts";
 import { type JournalStream, LEASE_MS, type Lease } from "./stream.ts";
@@ -47,11 +48,17 @@ async function readRange({ stream, shard }: Options, lease: Lease): Promise<Rang
   return range;
 }
 
-/** The server's time when a lease that is renewed after this call ends, at the earliest. Empty means no deadline. */
-async function deadlineOf(database: Database): Promise<string> {
-  if (database.exclusive) return "";
+/** The server's time when a lease that is renewed after this call ends, at the earliest. 0 means no deadline. */
+async function deadlineOf(database: Database): Promise<number> {
+  if (database.exclusive) return 0;
   const [row] = await database.check<{ now: number }>(sql`SELECT toUnixTimestamp64Milli(now64()) AS now`);
-  return String((row as { now: number }).now + LEASE_MS);
+  return (row as { now: number }).now + LEASE_MS;
+}
+
+function withDeadline({ rows, columns }: Block, deadline: number): Block {
+  const values = Buffer.alloc(rows * 8);
+  values.writeBigInt64LE(BigInt(deadline));
+  return { rows, columns: { ...columns, deadline: { type: "Int64", data: [values] } } };
 }
 
 /** Undefined if nothing is waiting, or another writer has the shard. */
@@ -62,16 +69,16 @@ export async function storeBatch(options: Options): Promise<Stored | undefined> 
   if (!lease || !range) return undefined;
   const { batch, firstId, lastId, bytes } = range;
 
-  for (const { table, columns, rows, proof } of batch.finish()) {
-    const queryId = `logicrail-${shard}-${firstId}-${table}`;
+  for (const rows of batch.finish()) {
+    const queryId = `logicrail-${shard}-${firstId}-${rows.table}`;
     if (lease.pending) {
       await database.check(sql`SELECT 1`, queryId);
       await database.syncReplica();
-      if ((await database.check(proof)).length > 0) continue;
+      if ((await database.check(rows.proof())).length > 0) continue;
     }
     const deadline = await deadlineOf(database);
     if (!(await stream.record(lease, lastId))) return undefined;
-    await database.insert({ table, columns, queryId, rows: Buffer.concat([Buffer.from(deadline), ...rows]) });
+    await database.insert({ table: rows.table, queryId, block: withDeadline(rows.block(), deadline) });
   }
 
   if (!(await stream.commit(lease, { lastId, bytes, serials: batch.serials }))) return undefined;
