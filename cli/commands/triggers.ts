@@ -33,7 +33,8 @@ const toSecond = (time: string): string => time.replace(/\.\d+Z$/, "Z");
 /** `PROJECT/NAME`, or the two as separate words. */
 function pathOf(first: string, second: string | undefined): string {
   const [project, name = second] = first.split("/");
-  if (!project || !name) throw usageProblem(`Expected PROJECT/TRIGGER, got "${first}"; \`logicrail triggers\` lists them`);
+  if (!project || !name)
+    throw usageProblem(`Expected PROJECT/TRIGGER, got "${first}"; \`logicrail triggers\` lists them`);
   return path`/projects/${project}/triggers/${name}`;
 }
 
@@ -55,7 +56,10 @@ function describe(status: TriggerStatus): string {
     ["Lag", status.lag],
     ["Next", status.next.map(toSecond).join(", ") || null],
     ["Overlaps", status.skipped || null],
-    ...status.skips.map(({ at, until = at, reason }): [string, string] => ["Skipped", `${toSecond(at)}${until === at ? "" : ` to ${toSecond(until)}`} (${reason})`]),
+    ...status.skips.map(({ at, until = at, reason }): [string, string] => [
+      "Skipped",
+      `${toSecond(at)}${until === at ? "" : ` to ${toSecond(until)}`} (${reason})`,
+    ]),
   ];
   return facts.flatMap(([name, value]) => (value === null ? [] : [name.padEnd(13) + safe(value)])).join("\n");
 }
@@ -83,7 +87,12 @@ export function defineTriggers(command: Command): void {
       });
     });
 
-  const onTrigger = (name: string, description: string, method: "get" | "post", text: (status: TriggerStatus) => string): Command =>
+  const onTrigger = (
+    name: string,
+    description: string,
+    method: "get" | "post",
+    text: (status: TriggerStatus) => string,
+  ): Command =>
     command
       .command(name)
       .description(description)
@@ -91,12 +100,17 @@ export function defineTriggers(command: Command): void {
       .argument("[name]", "the trigger's name, after a project")
       .addHelpText("after", examples(`triggers ${name} shop/orders`))
       .action(async (first: string, second: string | undefined, options: ServerOptions) => {
-        const status = await connect(options)[method]<TriggerStatus>(pathOf(first, second) + (method === "post" ? `/${name}` : ""));
+        const status = await connect(options)[method]<TriggerStatus>(
+          pathOf(first, second) + (method === "post" ? `/${name}` : ""),
+        );
         print(options, status, () => text(status));
       });
   onTrigger("show", "Show all that is known of one trigger", "get", describe);
-  onTrigger("pause", "Stop a trigger from starting executions, also across deploys", "post", ({ project, name, type }) =>
-    safe(`Paused ${project}/${name}; ${WHILE_PAUSED[type]} until you resume it`),
+  onTrigger(
+    "pause",
+    "Stop a trigger from starting executions, also across deploys",
+    "post",
+    ({ project, name, type }) => safe(`Paused ${project}/${name}; ${WHILE_PAUSED[type]} until you resume it`),
   );
   onTrigger("resume", "Let a paused trigger start executions again", "post", ({ project, name, health }) =>
     safe(`Resumed ${project}/${name}${health === "disabled" ? ", but its project file has `enabled: false`" : ""}`),

@@ -8,7 +8,8 @@ const HISTORY_EVERY_MS = 30_000;
 
 type Status = Awaited<ReturnType<typeof readStatuses>>[number];
 
-const secondsOf = (dated: { at: string } | null): number | undefined => (dated ? Date.parse(dated.at) / 1000 : undefined);
+const secondsOf = (dated: { at: string } | null): number | undefined =>
+  dated ? Date.parse(dated.at) / 1000 : undefined;
 
 /** What `logicrail triggers` shows, for the whole installation. Every replica that exposes it gives the same. */
 export function exposeTriggerStatus(context: ServiceContext): void {
@@ -45,8 +46,14 @@ export function exposeTriggerStatus(context: ServiceContext): void {
         }
       },
     });
-  gauge("healthy", "0 while a trigger is failing, or no service runs it", ({ health }) => Number(health !== "failing" && health !== "down"));
+  gauge("healthy", "0 while a trigger is failing, or no service runs it", ({ health }) =>
+    Number(health !== "failing" && health !== "down"),
+  );
   gauge("paused", "1 while a trigger is paused", ({ paused }) => Number(paused));
-  gauge("last_firing_timestamp_seconds", "When a trigger last started an execution", ({ lastFiring }) => secondsOf(lastFiring));
-  gauge("last_error_timestamp_seconds", "When a trigger, or an execution of it, last failed", ({ lastError }) => secondsOf(lastError));
+  gauge("last_firing_timestamp_seconds", "When a trigger last started an execution", ({ lastFiring }) =>
+    secondsOf(lastFiring),
+  );
+  gauge("last_error_timestamp_seconds", "When a trigger, or an execution of it, last failed", ({ lastError }) =>
+    secondsOf(lastError),
+  );
 }

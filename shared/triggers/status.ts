@@ -37,7 +37,9 @@ function sourceOf(trigger: Trigger): string {
 }
 
 /** The later of two, with its time in ISO 8601. */
-function later<Dated extends { at: number }>(...both: (Dated | undefined)[]): (Omit<Dated, "at"> & { at: string }) | null {
+function later<Dated extends { at: number }>(
+  ...both: (Dated | undefined)[]
+): (Omit<Dated, "at"> & { at: string }) | null {
   const [last] = both.filter((each) => each !== undefined).sort((a, b) => b.at - a.at);
   return last ? { ...last, at: iso(last.at) } : null;
 }
@@ -71,12 +73,19 @@ export async function readStatuses(
         reason: condition.reason ?? null,
         paused,
         lastFiring: later(record?.lastFiring, last && { at: last.at, executionId: last.id }),
-        lastError: later(record?.lastError, failed && { at: failed.at, message: failed.message, executionId: failed.id }),
+        lastError: later(
+          record?.lastError,
+          failed && { at: failed.at, message: failed.message, executionId: failed.id },
+        ),
         backlog: backlogById.get(id) ?? 0,
         // It is measured only by a consumer that reaches its brokers.
         lag: off || condition.health === "down" ? null : (record?.lag ?? null),
         skipped: record?.skipped ?? 0,
-        skips: (record?.skips ?? []).map((skip) => ({ reason: skip.reason, at: iso(skip.at), ...(skip.reason === "missed" && { until: iso(skip.until) }) })),
+        skips: (record?.skips ?? []).map((skip) => ({
+          reason: skip.reason,
+          at: iso(skip.at),
+          ...(skip.reason === "missed" && { until: iso(skip.until) }),
+        })),
       };
     }),
   );

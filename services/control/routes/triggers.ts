@@ -25,7 +25,13 @@ export function triggerRoutes(context: ServiceContext): Route[] {
     const { triggers } = await catalog.release(project, chosenRevision(context, project));
     const trigger = triggers.find((each) => each.name === name);
     if (trigger) return { project, trigger };
-    throw new Problem(404, `Project "${project}" has no trigger "${name}". ${suggest(name, triggers.map((each) => each.name))}`);
+    throw new Problem(
+      404,
+      `Project "${project}" has no trigger "${name}". ${suggest(
+        name,
+        triggers.map((each) => each.name),
+      )}`,
+    );
   }
 
   const switchRoute = (action: "pause" | "resume", summary: string): Route =>
@@ -54,7 +60,8 @@ export function triggerRoutes(context: ServiceContext): Route[] {
       async handle({ projects, query }) {
         const visible = projects(query.project);
         const chosen = deployedTriggers(catalog).filter(
-          ({ project, trigger }) => (visible?.includes(project) ?? true) && (query.type ?? trigger.type) === trigger.type,
+          ({ project, trigger }) =>
+            (visible?.includes(project) ?? true) && (query.type ?? trigger.type) === trigger.type,
         );
         const page = pageOf(chosen, query);
         return { ...page, items: await describe(page.items) };
