@@ -11,6 +11,7 @@ interface Entry {
 export const SERVICES = {
   gateway: { stage: 0, child: "front", load: () => import("../../services/gateway/index.ts") },
   worker: { stage: 1, child: "front", load: () => import("../../services/worker/index.ts") },
+  triggers: { stage: 0, child: "back", load: () => import("../../services/triggers/index.ts") },
   control: { stage: 0, child: "back", load: () => import("../../services/control/index.ts") },
   history: { stage: 2, child: "back", load: () => import("../../services/history/index.ts") },
 } satisfies Record<string, Entry>;

@@ -1,9 +1,9 @@
-import { hash } from "node:crypto";
 import type { Limits } from "../model/limits.ts";
 import { Problem } from "../model/problem.ts";
 import { settingName } from "../model/setting-name.ts";
 import { formatSize } from "../model/units.ts";
 import type { RedisStore } from "../redis/store.ts";
+import { claimOf } from "./claims.ts";
 import { createEntry, type Entry } from "./entry.ts";
 import type { Intake } from "./intake.ts";
 import { packJobs } from "./jobs.ts";
@@ -104,16 +104,16 @@ export function createSubmit(parts: {
       const { plan, payload, dedupe } = submission;
       if (payload.data.length > limits.maxBody) return reject(bodyTooLarge(limits));
 
-      const digest = dedupe && hash("sha256", `${plan.trigger.id}${dedupe.key}`, "buffer");
-      const state = shards[digest ? digest.readUInt32BE(16) % shards.length : nextShard] as (typeof shards)[number];
+      const place = dedupe && claimOf(plan.trigger.id, dedupe.key, shards.length);
+      const state = shards[place?.shard ?? nextShard] as (typeof shards)[number];
       const line = lines.of(plan, state.shard);
       const refusal = pressure.journalRefusal(state.shard) ?? pressure.lineRefusal(line);
       if (refusal) return reject(refusal);
 
       const { execution, replyTo } = createEntry(submission, state.shard, redis.instanceId);
       if (replyTo) outcomes.expect(execution.id);
-      const claim = digest && {
-        key: digest.toString("base64url", 0, 16),
+      const claim = place && {
+        key: place.key,
         fingerprint: dedupe.fingerprint ?? "",
         ttl: Math.ceil(dedupe.ttlMs),
       };

@@ -29,9 +29,11 @@ const startsFromNow = (trigger: SourceTrigger): boolean =>
  * file or message that arrives once the deploy has returned is never taken for an old one. Gives notes on the others.
  */
 export async function awaitTriggers(
-  release: Release,
+  project: string,
   { redis, catalog }: Pick<ServiceContext, "redis" | "catalog">,
 ): Promise<string[]> {
+  const release = catalog.releases().get(project);
+  if (!release) return [];
   const states = openStates(redis);
   const deadline = Date.now() + FIRST_LOOK_MS;
   let awaited = release.triggers.filter(isSource).filter(({ id, enabled }) => enabled && !catalog.isPaused(id));

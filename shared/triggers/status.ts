@@ -73,7 +73,7 @@ export async function readStatuses(
         reason: condition.reason ?? null,
         paused,
         lastFiring: later(record?.lastFiring, last && { at: last.at, executionId: last.id }),
-        lastError: later(
+        lastError: later<{ at: number; message: string; executionId?: string }>(
           record?.lastError,
           failed && { at: failed.at, message: failed.message, executionId: failed.id },
         ),

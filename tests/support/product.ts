@@ -23,7 +23,7 @@ export interface Product extends Client {
   redisUrl: string;
   /** The process of `up`, whose output has every child's log. Another one after `start`. */
   supervisor: Child;
-  /** The children that run now: `valkey`, `front` (gateway, worker, triggers), `back` (control, history), `worker-2`… */
+  /** The children that run now: `valkey`, `front` (gateway, worker), `back` (triggers, control, history), `worker-2`… */
   pids(): Record<string, number>;
   sandboxPids(): number[];
   /** Waits until every child is ready, as after one was killed. */

@@ -3,6 +3,7 @@ import type { Release } from "../../../shared/model/release.ts";
 import type { Fault } from "../../../shared/project/diagnostic.ts";
 import { indexRoutes, routesOf } from "../../../shared/project/routes.ts";
 import type { ServiceContext } from "../../../shared/service/service.ts";
+import { checkTriggers } from "../../../shared/triggers/deploy.ts";
 
 /** A fault refuses the deploy. A note is shown to whoever made it. */
 export interface Findings {
@@ -53,7 +54,7 @@ const agentsAndSecrets: Check = async (release, context) => {
 };
 
 /** What only the server can know about a release. */
-const CHECKS: Check[] = [routeOwners, agentsAndSecrets];
+const CHECKS: Check[] = [routeOwners, agentsAndSecrets, checkTriggers];
 
 export async function checkRelease(release: Release, context: ServiceContext): Promise<Required<Findings>> {
   const all = await Promise.all(CHECKS.map((check) => check(release, context)));

@@ -7,6 +7,7 @@ import { Problem } from "../../../shared/model/problem.ts";
 import type { Release } from "../../../shared/model/release.ts";
 import { FIRST_DRAFT } from "../../../shared/project/identity.ts";
 import type { ServiceContext } from "../../../shared/service/service.ts";
+import { awaitTriggers } from "../../../shared/triggers/deploy.ts";
 import { summarise } from "./changes.ts";
 import { readLibrary, withdraw } from "./library.ts";
 import { type Candidate, deploymentOf, type Prepared, prepare } from "./prepare.ts";
@@ -63,10 +64,10 @@ export const readLive = (stores: Stores, project: string): Promise<Version> =>
   readVersion(stores, project, liveRevision(stores, project));
 
 /** Makes the candidate the live revision, in one step, and resolves when every process serves it. */
-export function deploy(context: ServiceContext, request: Deploy): Promise<Deployment> {
+export async function deploy(context: ServiceContext, request: Deploy): Promise<Deployment> {
   const { candidate } = request;
   const { project } = candidate.project;
-  return context.catalog.change("releases", async (write) => {
+  const deployment = await context.catalog.change("releases", async (write) => {
     const live = await readLive(context, project);
     await request.guard?.(live);
     await requireBundles(context, candidate, live);
@@ -79,6 +80,8 @@ export function deploy(context: ServiceContext, request: Deploy): Promise<Deploy
     dropPauses(live.release, prepared.release, write);
     return deploymentOf(prepared, revision);
   });
+  deployment.notes.push(...(await awaitTriggers(project, context)));
+  return deployment;
 }
 
 /** Stores a release that manual runs can name, and that no trigger sees. Gives its revision. */
