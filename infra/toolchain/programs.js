@@ -17,6 +17,10 @@ export const programs = {
   postgres: { conda: "postgresql", brew: "postgresql" },
   mysqld: { conda: "mysql-server", brew: "mysql" },
   minio: { conda: "minio-server", brew: "minio" },
+  // Run as root it needs an account of its own, which only the system package makes.
+  sshd: { apt: "openssh-server", brew: "openssh" },
+  vsftpd: { apt: "vsftpd", brew: "vsftpd" },
+  openssl: { conda: "openssl", apt: "openssl", brew: "openssl" },
   couchdb: { conda: "couchdb", brew: "couchdb" },
   promtool: { apt: "prometheus", brew: "prometheus" },
   prometheus: { conda: "prometheus", apt: "prometheus", brew: "prometheus" },

@@ -14,7 +14,7 @@ export interface Certificates {
 
 export async function createCertificates(names = "DNS:localhost,IP:127.0.0.1"): Promise<Certificates> {
   const cwd = tempFolder();
-  const openssl = await findProgram("openssl", { conda: "openssl", apt: "openssl", brew: "openssl" });
+  const openssl = await findProgram("openssl");
   function make(name: string, ...more: string[]): void {
     const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", `${name}.key`];
     const args = ["req", "-x509", ...key, "-out", `${name}.pem`, "-days", "2", "-subj", `/CN=test ${name}`, ...more];

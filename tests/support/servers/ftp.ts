@@ -15,7 +15,7 @@ export interface Ftp {
 
 /** vsftpd, as the user who runs the tests. With `tls` it takes nothing but FTPS. */
 export async function startFtp(tls?: Certificates): Promise<Ftp> {
-  const program = await findProgram("vsftpd", { apt: "vsftpd", brew: "vsftpd" });
+  const program = await findProgram("vsftpd");
   const password = 's3c"r/et+123';
   const home = tempFolder({ passwords: `${password}\n`, ...tls });
   const folder = join(home, "root");

@@ -18,14 +18,14 @@ export interface Ssh {
 
 /** OpenSSH, serving only SFTP, to the user who runs the tests and only with a key made for this run. */
 export async function startSsh(): Promise<Ssh> {
-  const sshd = await findProgram("sshd", { conda: "openssh", apt: "openssh-server", brew: "openssh" });
+  const sshd = await findProgram("sshd");
   const keygen = join(dirname(sshd), "../bin/ssh-keygen");
   const keys = tempFolder();
   for (const [name, type] of Object.entries({ host: "ed25519", other: "ecdsa", user: "ed25519" })) {
     execFileSync(keygen, ["-q", "-t", type, "-N", "", "-f", join(keys, name)]);
   }
-  // As root, each build of sshd wants one of these empty folders.
-  if (process.getuid?.() === 0) for (const path of ["/run/sshd", "/var/empty"]) mkdirSync(path, { recursive: true });
+  // As root, sshd wants this empty folder, which the system makes only when it starts the service.
+  if (process.getuid?.() === 0) mkdirSync("/run/sshd", { recursive: true });
   const port = await freePort();
   const options = [
     ...[`ListenAddress 127.0.0.1:${port}`, `HostKey ${keys}/host`, `HostKey ${keys}/other`, "PidFile none"],
