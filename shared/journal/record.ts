@@ -1,7 +1,19 @@
 import { Packr } from "msgpackr";
 import type { EmittedEvent, EventOrigin } from "../model/event.ts";
-import type { Execution, Outcome, Plan, Task } from "../model/execution.ts";
+import type { Outcome, Plan, Task } from "../model/execution.ts";
 import type { Payload } from "../model/payload.ts";
+import {
+  Identities,
+  type PackedEntry,
+  type PackedEvents,
+  type PackedExecution,
+  type PackedIdentity,
+  packEvent,
+  packTasks,
+  unpackEvent,
+  unpackIdentity,
+  unpackTasks,
+} from "./packed.ts";
 
 /** An execution that has ended. Credentials in its payload's headers are already masked. */
 export interface FinishedExecution extends Outcome<Task> {
@@ -23,25 +35,50 @@ export interface JournalEntry {
   events: TaskEvents[];
 }
 
-const packr = new Packr({ useRecords: true });
+const packr = new Packr({ useRecords: false });
 
-// The executions of an entry mostly share one plan, so each plan is written once and named by its position.
-type Packed = Omit<JournalEntry, "executions"> & {
-  plans: Plan[];
-  executions: (Omit<FinishedExecution, "execution"> & { execution: Omit<Execution, "plan"> & { plan: number } })[];
-};
-
-export function encodeEntry({ format, executions, events }: JournalEntry): Buffer {
-  const plans = [...new Set(executions.map(({ execution }) => execution.plan))];
-  const packed = executions.map((each) => ({
-    ...each,
-    execution: { ...each.execution, plan: plans.indexOf(each.execution.plan) },
-  }));
-  return packr.pack({ format, plans, executions: packed, events } satisfies Packed);
+export function encodeEntry(entry: JournalEntry): Buffer {
+  const plans = new Map<Plan, number>();
+  const identities = new Identities();
+  const executions = entry.executions.map(({ execution, completedAt, status, tasks, payload }): PackedExecution => {
+    const { id, plan, createdAt, ...links } = execution;
+    const position = plans.get(plan) ?? plans.size;
+    plans.set(plan, position);
+    const [packed, logics, lines] = packTasks(tasks, identities);
+    const { kind, fields, data } = payload;
+    return [id, position, createdAt, completedAt, status, links, packed, logics, lines, kind, fields, data];
+  });
+  const events = entry.events.map(({ project, executionId, taskId, process, events }): PackedEvents => {
+    const packed = events.map((event) => packEvent(event, identities));
+    return [project, executionId, taskId, identities.positionOf(process), packed];
+  });
+  const planTexts = Array.from(plans.keys(), (plan) => JSON.stringify(plan));
+  return packr.pack([entry.format, planTexts, identities.packed, executions, events] satisfies PackedEntry);
 }
 
-export function decodeEntry(data: Buffer): JournalEntry {
-  const { plans, ...entry }: Packed = packr.unpack(data);
-  for (const { execution } of entry.executions ?? []) Object.assign(execution, { plan: plans[execution.plan] });
-  return entry as unknown as JournalEntry;
+export const readEntry = (data: Buffer): PackedEntry => packr.unpack(data);
+
+export function decodeEntry(bytes: Buffer): JournalEntry {
+  const [, plans, identities, executions, events] = readEntry(bytes);
+  const identityAt = (position: number): PackedIdentity => identities[position] as PackedIdentity;
+  return {
+    format: 1,
+    executions: executions.map((packed) => {
+      const [id, plan, createdAt, completedAt, status, links, tasks, logics, lines, kind, fields, data] = packed;
+      return {
+        execution: { id, plan: JSON.parse(plans[plan] as string), createdAt, ...links },
+        status,
+        completedAt,
+        tasks: unpackTasks(tasks, logics.map(identityAt), lines),
+        payload: { kind, fields, data },
+      };
+    }),
+    events: events.map(([project, executionId, taskId, process, emitted]) => ({
+      project,
+      executionId,
+      taskId,
+      process: unpackIdentity(identityAt(process)),
+      events: emitted.map((event) => unpackEvent(event, identities)),
+    })),
+  };
 }

@@ -5,6 +5,7 @@
   <query_condition_cache_size>16777216</query_condition_cache_size>
   <background_pool_size>2</background_pool_size>
   <background_merges_mutations_concurrency_ratio>4</background_merges_mutations_concurrency_ratio>
+  <memory_worker_period_ms>1000</memory_worker_period_ms>
   <merge_tree>
     <!-- Parts that were merged, dropped or erased leave the disk within seconds, not minutes. -->
     <cleanup_delay_period>1</cleanup_delay_period>

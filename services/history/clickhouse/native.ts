@@ -6,16 +6,20 @@ const LARGEST_CHUNK = 2 ** 18;
 /** Below this length, a loop is quicker than a call into Node. */
 const SHORT_TEXT = 24;
 
+const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
+
 /** Bytes in chunks, which are never copied as they grow. */
 class Bytes {
   readonly #full: Buffer[] = [];
   #chunk = Buffer.allocUnsafe(FIRST_CHUNK);
+  #view = viewOf(this.#chunk);
   #used = 0;
 
   #reserve(length: number): number {
     if (this.#used + length > this.#chunk.length) {
       this.#full.push(this.#chunk.subarray(0, this.#used));
       this.#chunk = Buffer.allocUnsafe(Math.max(length, Math.min(this.#chunk.length * 4, LARGEST_CHUNK)));
+      this.#view = viewOf(this.#chunk);
       this.#used = 0;
     }
     this.#used += length;
@@ -25,18 +29,16 @@ class Bytes {
   /** Little-endian. Any number is taken, since one that ClickHouse refused would hold up its shard for good. */
   integer(value: number, width: number): this {
     const at = this.#reserve(width);
-    const chunk = this.#chunk;
-    let bits = value | 0;
-    for (let index = 0; index < width; index++, bits >>= 8) {
-      if (index === 4) bits = Math.floor(value / 2 ** 32);
-      chunk[at + index] = bits;
-    }
+    if (width === 1) this.#view.setUint8(at, value);
+    else if (width === 2) this.#view.setUint16(at, value, true);
+    else this.#view.setUint32(at, value, true);
+    if (width === 8) this.#view.setUint32(at + 4, Math.floor(value / 2 ** 32), true);
     return this;
   }
 
   float(value: number): void {
     const at = this.#reserve(4);
-    this.#chunk.writeFloatLE(value, at);
+    this.#view.setFloat32(at, value, true);
   }
 
   varint(value: number): this {

@@ -1,18 +1,17 @@
-import type { FinishedExecution, JournalEntry, TaskEvents } from "../../../shared/journal/record.ts";
+import type { PackedEntry, PackedEvents, PackedExecution } from "../../../shared/journal/packed.ts";
 import { AUTOMATIC_LABELS, processNode } from "../../../shared/lineage/nodes.ts";
 import { AUTOMATIC_EVENT_TYPE } from "../../../shared/model/event.ts";
 import { MAX_SHARDS } from "../../../shared/model/ids.ts";
 import { EdgeCounts, EdgeRows } from "./edge-rows.ts";
 import { EventRows } from "./event-rows.ts";
 import { ExecutionRows } from "./execution-rows.ts";
+import { Glossary, type KnownIdentity, type KnownPlan } from "./glossary.ts";
 import type { Rows } from "./rows.ts";
 
 export const DAY_MS = 86_400_000;
 
 /** One journal entry can be far larger than a batch is meant to be, and ClickHouse holds an insert in memory. */
 const INSERT_BYTES = 48 * 2 ** 20;
-
-const TRIGGERS = { label: AUTOMATIC_LABELS.trigger, type: AUTOMATIC_EVENT_TYPE };
 
 /** The last of `inserts` while it has room, and otherwise a new one. */
 function withRoom<Insert extends Rows>(inserts: Insert[], Kind: new (receipt: string) => Insert, name: string): Insert {
@@ -34,6 +33,7 @@ export class Batch {
   /** By day, since an insert into two partitions could be stored in part. */
   readonly #executionRows = new Map<number, ExecutionRows[]>();
   readonly #eventRows: EventRows[] = [];
+  readonly #glossary = new Glossary();
   readonly #emitted = new EdgeCounts();
   readonly #triggered = new EdgeCounts();
   readonly #labels = new EdgeCounts();
@@ -44,9 +44,11 @@ export class Batch {
     this.#firstSerial = serial * MAX_SHARDS + shard;
   }
 
-  add({ executions, events }: JournalEntry): void {
-    for (const taskEvents of events) this.#addEvents(taskEvents);
-    for (const execution of executions) this.#addExecution(execution);
+  add([, planTexts, packedIdentities, executions, events]: PackedEntry): void {
+    const plans = planTexts.map((text) => this.#glossary.plan(text));
+    const identities = packedIdentities.map((identity) => this.#glossary.identity(identity));
+    for (const taskEvents of events) this.#addEvents(taskEvents, identities);
+    for (const execution of executions) this.#addExecution(execution, plans[execution[1]] as KnownPlan, identities);
   }
 
   /** Executions come last, so that whoever can see one can see its events. */
@@ -69,25 +71,37 @@ export class Batch {
     return this.#firstSerial + (this.serials - count) * MAX_SHARDS;
   }
 
-  #addEvents(origin: TaskEvents): void {
-    const { project, process } = origin;
-    for (const event of origin.events) {
-      withRoom(this.#eventRows, EventRows, this.#name).add(origin, event, this.#takeSerials(1));
-      this.#emitted.add(project, event.source, event.target, event, event.timestamp);
-      if (event.type === AUTOMATIC_EVENT_TYPE) continue;
-      this.#labels.add(project, process.name, event.logic.name, event, event.timestamp);
+  #addEvents(origin: PackedEvents, identities: KnownIdentity[]): void {
+    const [project, , , position, events] = origin;
+    const process = identities[position] as KnownIdentity;
+    for (const event of events) {
+      const [label, source, target, , type, , timestamp, logicPosition] = event;
+      const logic = identities[logicPosition] as KnownIdentity;
+      const emitter = this.#glossary.emitter(process, logic);
+      withRoom(this.#eventRows, EventRows, this.#name).add(origin, event, emitter, this.#takeSerials(1));
+      this.#emitted.add(project, source, target, label, type, timestamp);
+      if (type !== AUTOMATIC_EVENT_TYPE) this.#labels.add(project, process.name, logic.name, label, type, timestamp);
     }
-    this.events += origin.events.length;
+    this.events += events.length;
   }
 
-  #addExecution(finished: FinishedExecution): void {
-    const { plan, createdAt, source = plan.source } = finished.execution;
-    const day = Math.trunc(finished.completedAt / DAY_MS);
+  #addExecution(execution: PackedExecution, plan: KnownPlan, identities: KnownIdentity[]): void {
+    const [, , createdAt, completedAt, , { source = plan.source }] = execution;
+    const day = Math.trunc(completedAt / DAY_MS);
     const inserts = this.#executionRows.get(day) ?? [];
     if (inserts.length === 0) this.#executionRows.set(day, inserts);
-    withRoom(inserts, ExecutionRows, this.#name).add(finished, this.#takeSerials(plan.tasks.length));
+    withRoom(inserts, ExecutionRows, this.#name).add(execution, plan, identities, this.#takeSerials(plan.tasks.length));
     this.executions++;
     if (!source) return;
-    for (const { process } of plan.tasks) this.#triggered.add(plan.project, source, process.name, TRIGGERS, createdAt);
+    for (const { process } of plan.tasks) {
+      this.#triggered.add(
+        plan.project,
+        source,
+        process.name,
+        AUTOMATIC_LABELS.trigger,
+        AUTOMATIC_EVENT_TYPE,
+        createdAt,
+      );
+    }
   }
 }

@@ -21,13 +21,7 @@ export class EdgeCounts {
   readonly #counts = new Map<string, EdgeCount>();
   #last: EdgeCount | undefined;
 
-  add(
-    project: string,
-    node: string,
-    other: string,
-    { label, type }: { label: string; type: string },
-    at: number,
-  ): void {
+  add(project: string, node: string, other: string, label: string, type: string, at: number): void {
     let count = this.#last;
     const repeats =
       count?.other === other &&

@@ -1,5 +1,5 @@
-import { AUTOMATIC_EVENT_TYPE, type EmittedEvent, type EventOrigin } from "../../../shared/model/event.ts";
-import type { Identity } from "../../../shared/model/release.ts";
+import type { PackedEvent, PackedEvents } from "../../../shared/journal/packed.ts";
+import { AUTOMATIC_EVENT_TYPE } from "../../../shared/model/event.ts";
 import { type Block, encodeAll, Integers, Names, Texts } from "../clickhouse/native.ts";
 import { type Sql, sql } from "../clickhouse/sql.ts";
 import type { Rows } from "./rows.ts";
@@ -10,19 +10,15 @@ const KEYED_BY = [1, 2, 3];
 const FIXED_BYTES = 100;
 
 const NO_ID = "00000000-0000-0000-0000-000000000000";
-const NOBODY: Identity = { id: "", name: "", revision: 0 };
 
 /** The inverse of `taskIdOf`. */
 const positionOf = (taskId: string): number => Number.parseInt(taskId.slice(15, 18), 16);
-
-const isSame = (a: Identity, b: Identity): boolean => a.id === b.id && a.name === b.name && a.revision === b.revision;
 
 /** Each event becomes three rows, which differ only in their key. */
 export class EventRows implements Rows {
   readonly table = "events";
   size = 0;
   #events = 0;
-  #emitter = { process: NOBODY, logic: NOBODY, text: "" };
   readonly #receipt: string;
   readonly #labels = new Texts();
   readonly #columns = {
@@ -44,31 +40,26 @@ export class EventRows implements Rows {
   /** The receipt is stored as an event of no project. */
   constructor(receipt: string) {
     this.#receipt = receipt;
-    const event = { label: "", source: receipt, target: "", meta: "", type: "", sequence: 0, timestamp: 0 };
-    this.add({ project: "", executionId: NO_ID, taskId: NO_ID, process: NOBODY }, { ...event, logic: NOBODY }, 0);
+    this.add(["", NO_ID, NO_ID, 0, []], ["", receipt, "", "", "", 0, 0, 0], "", 0);
   }
 
-  add({ project, executionId, taskId, process }: EventOrigin, event: EmittedEvent, serial: number): void {
-    const { label, source, target, meta, logic } = event;
-    if (!isSame(process, this.#emitter.process) || !isSame(logic, this.#emitter.logic)) {
-      const text = JSON.stringify([process.id, process.name, process.revision, logic.id, logic.name, logic.revision]);
-      this.#emitter = { process, logic, text };
-    }
+  add([project, executionId, taskId]: PackedEvents, event: PackedEvent, emitter: string, serial: number): void {
+    const [label, source, target, meta, type, sequence, timestamp] = event;
     const columns = this.#columns;
     this.#labels.add(label);
     columns.project.add(project);
-    columns.automatic.add(event.type === AUTOMATIC_EVENT_TYPE ? 1 : 0);
-    columns.timestamp.add(event.timestamp);
+    columns.automatic.add(type === AUTOMATIC_EVENT_TYPE ? 1 : 0);
+    columns.timestamp.add(timestamp);
     columns.serial.add(serial);
     columns.label.add(label);
     columns.source.add(source);
     columns.target.add(target);
-    columns.type.add(event.type);
+    columns.type.add(type);
     columns.meta.add(meta);
-    columns.sequence.add(event.sequence);
+    columns.sequence.add(sequence);
     columns.execution_id.add(executionId);
     columns.task.add(positionOf(taskId));
-    columns.emitter.add(this.#emitter.text);
+    columns.emitter.add(emitter);
     this.size += KEYED_BY.length * (FIXED_BYTES + label.length + source.length + target.length + meta.length);
     this.#events++;
   }

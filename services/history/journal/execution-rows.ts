@@ -1,26 +1,14 @@
-import type { FinishedExecution } from "../../../shared/journal/record.ts";
-import type { Execution, LogicRun, Plan, Task, TaskError } from "../../../shared/model/execution.ts";
+import type { PackedExecution, PackedTask } from "../../../shared/journal/packed.ts";
+import type { TaskError } from "../../../shared/model/execution.ts";
 import { type Block, encodeAll, Floats, Integers, Lists, Names, Texts } from "../clickhouse/native.ts";
 import { type Sql, sql } from "../clickhouse/sql.ts";
+import type { KnownIdentity, KnownPlan } from "./glossary.ts";
 import type { Rows } from "./rows.ts";
 
-/**
- * The `detail` column: all that no other column holds exactly. Log lines have their own columns, in the order of the
- * tasks, attempts and logic, so here each logic has only their number.
- */
-export type Detail = [Omit<Execution, "id" | "plan">, ...WithLogCounts[]];
-type WithLogCounts = Omit<Task, "attempts"> & {
-  attempts: (Omit<Task["attempts"][number], "logics"> & { logics: (Omit<LogicRun, "logs"> & { logs: number })[] })[];
-};
+/** The `detail` column: all that no other column holds exactly. */
+export type Detail = [links: PackedExecution[5], tasks: PackedTask[]];
 
-const describeError = (error: TaskError | undefined): string => (error ? `${error.name}: ${error.message}` : "");
-
-const planTexts = new WeakMap<Plan, string>();
-
-function textOf(plan: Plan): string {
-  if (!planTexts.has(plan)) planTexts.set(plan, JSON.stringify(plan));
-  return planTexts.get(plan) as string;
-}
+const describeError = (error: TaskError | null): string => (error ? `${error.name}: ${error.message}` : "");
 
 export class ExecutionRows implements Rows {
   readonly table = "executions";
@@ -36,7 +24,7 @@ export class ExecutionRows implements Rows {
     plan: new Names(),
     project: new Names(),
     trigger: new Names(),
-    source: new Texts(),
+    source: new Names(),
     key: new Texts(),
     parent_id: new Texts(),
     replay_of: new Texts(),
@@ -51,6 +39,7 @@ export class ExecutionRows implements Rows {
     task_durations: new Lists(new Floats()),
     task_errors: new Lists(new Texts()),
     retried_errors: new Lists(new Texts()),
+    logics: new Lists(new Names()),
     log_tasks: new Lists(new Integers("UInt16")),
     log_logics: new Lists(new Names()),
     log_levels: new Lists(new Names()),
@@ -60,59 +49,67 @@ export class ExecutionRows implements Rows {
   };
   readonly #everyList = Object.values(this.#lists);
 
-  /** It takes the log lines out of `finished`. */
-  add(finished: FinishedExecution, serial: number): void {
-    const { tasks, payload } = finished;
-    const { id, plan, ...execution } = finished.execution;
-    for (const { process } of plan.tasks) this.#lists.processes.add(process.name);
-    for (let position = 0; position < tasks.length; position++) this.#addTask(tasks[position] as Task, position);
+  add(execution: PackedExecution, plan: KnownPlan, identities: KnownIdentity[], serial: number): void {
+    const [id, , createdAt, completedAt, status, links, tasks, logics, lines, kind, fields, data] = execution;
+    const lists = this.#lists;
+    for (const { process } of plan.tasks) lists.processes.add(process.name);
+    this.#addTasks(tasks, logics, identities);
+    for (const [level, timestamp, message, json] of lines) {
+      lists.log_levels.add(level);
+      lists.log_times.add(timestamp);
+      lists.log_messages.add(message);
+      lists.log_is_json.add(json ? 1 : 0);
+      this.size += message.length;
+    }
     for (const list of this.#everyList) list.endRow();
 
-    const detail = JSON.stringify([execution, ...tasks]);
+    const detail = JSON.stringify([links, tasks] satisfies Detail);
     const columns = this.#columns;
     columns.id.add(id);
     columns.serial.add(serial);
-    columns.created_at.add(execution.createdAt);
-    columns.completed_at.add(finished.completedAt);
-    columns.status.add(finished.status);
-    columns.plan.add(textOf(plan));
+    columns.created_at.add(createdAt);
+    columns.completed_at.add(completedAt);
+    columns.status.add(status);
+    columns.plan.add(plan.text);
     columns.project.add(plan.project);
     columns.trigger.add(plan.trigger.name);
-    columns.source.add(execution.source ?? plan.source ?? "");
-    columns.key.add(execution.key ?? "");
-    columns.parent_id.add(execution.parentId ?? "");
-    columns.replay_of.add(execution.replayOf ?? "");
+    columns.source.add(links.source ?? plan.source ?? "");
+    columns.key.add(links.key ?? "");
+    columns.parent_id.add(links.parentId ?? "");
+    columns.replay_of.add(links.replayOf ?? "");
     columns.detail.add(detail);
-    columns.payload_kind.add(payload.kind);
-    columns.payload_fields.add(payload.fields);
-    columns.payload_data.add(payload.data);
-    this.size += detail.length + payload.fields.length + payload.data.length;
+    columns.payload_kind.add(kind);
+    columns.payload_fields.add(fields);
+    columns.payload_data.add(data);
+    this.size += detail.length + fields.length + data.length;
     this.#firstId ||= id;
     this.#rows++;
   }
 
-  #addTask({ status, error, attempts }: Task, position: number): void {
+  #addTasks(tasks: PackedTask[], logics: number[], identities: KnownIdentity[]): void {
     const lists = this.#lists;
-    let durationMs = 0;
-    for (const attempt of attempts) {
-      durationMs += attempt.durationMs;
-      if (attempt.error && attempt !== attempts.at(-1)) lists.retried_errors.add(describeError(attempt.error));
-      for (const logic of attempt.logics) {
-        for (const { level, timestamp, message, json } of logic.logs) {
-          lists.log_tasks.add(position);
-          lists.log_logics.add(logic.name);
-          lists.log_levels.add(level);
-          lists.log_times.add(timestamp);
-          lists.log_messages.add(message);
-          lists.log_is_json.add(json ? 1 : 0);
-          this.size += message.length;
+    let position = 0;
+    let logicsTaken = 0;
+    for (const [status, , error, attempts] of tasks) {
+      let durationMs = 0;
+      for (const attempt of attempts) {
+        const [, attemptError, , attemptMs, runs] = attempt;
+        durationMs += attemptMs;
+        if (attemptError && attempt !== attempts.at(-1)) lists.retried_errors.add(describeError(attemptError));
+        for (const [, , logLines] of runs) {
+          const { name, text } = identities[logics[logicsTaken++] as number] as KnownIdentity;
+          lists.logics.add(text);
+          for (let line = 0; line < logLines; line++) {
+            lists.log_tasks.add(position);
+            lists.log_logics.add(name);
+          }
         }
-        (logic as { logs: unknown }).logs = logic.logs.length;
       }
+      lists.task_statuses.add(status);
+      lists.task_durations.add(durationMs);
+      lists.task_errors.add(describeError(error));
+      position++;
     }
-    lists.task_statuses.add(status);
-    lists.task_durations.add(durationMs);
-    lists.task_errors.add(describeError(error));
   }
 
   proof(): Sql {

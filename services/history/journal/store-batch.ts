@@ -6,7 +6,7 @@
 // make that look safe on a server, where an insert can outlive its writer. The look has the insert's query id, so it
 // fails while the insert runs. And an insert carries the end of its lease as a deadline, so it cannot begin later.
 // A writer that fails therefore lets its lease run out instead of freeing it.
-import { decodeEntry } from "../../../shared/journal/record.ts";
+import { readEntry } from "../../../shared/journal/record.ts";
 import type { Database } from "../clickhouse/database.ts";
 import type { Block } from "../clickhouse/native.ts";
 import { sql } from "../clickhouse/sql.ts";
@@ -35,9 +35,10 @@ async function readRange({ stream, shard }: Options, lease: Lease): Promise<Rang
   let range: Range | undefined;
   for await (const entries of stream.read(lease)) {
     for (const { id, data } of entries) {
-      const entry = decodeEntry(data);
-      if (entry.format !== 1) {
-        throw new Error(`Journal entry ${id} has format ${entry.format}, from a newer Logicrail. Upgrade history too.`);
+      const entry = readEntry(data);
+      const [format] = entry;
+      if (format !== 1) {
+        throw new Error(`Journal entry ${id} has format ${format}, from a newer Logicrail. Upgrade history too.`);
       }
       range ??= { batch: new Batch({ shard, firstId: id, serial: lease.serial }), firstId: id, lastId: id, bytes: 0 };
       range.batch.add(entry);

@@ -5,7 +5,7 @@ import type { RedisStore } from "../../../shared/redis/store.ts";
 export const LEASE_MS = 5000;
 
 /** Journal bytes in one batch, and in one read. Decoding a read holds the event loop for about 10 ms. */
-const BATCH_BYTES = 16 * 2 ** 20;
+const BATCH_BYTES = 8 * 2 ** 20;
 const READ_BYTES = 2 ** 20;
 const MAX_READ_ENTRIES = 256;
 

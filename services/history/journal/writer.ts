@@ -11,7 +11,7 @@ import { storeBatch } from "./store-batch.ts";
 import { type JournalStream, LEASE_MS, openStream } from "./stream.ts";
 
 /** Fewer, larger inserts cost less. A query never waits for this timer. */
-const FLUSH_EVERY_MS = 1000;
+const FLUSH_EVERY_MS = 2000;
 const LEASE_POLL_MS = 15;
 const MAX_WAIT_MS = 3 * LEASE_MS;
 /** Batches that are in memory at once, against a server. */

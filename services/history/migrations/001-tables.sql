@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS executions (
   project LowCardinality(String),
   trigger LowCardinality(String),
   processes Array(LowCardinality(String)),
-  source String,
+  source LowCardinality(String),
   key String,
   parent_id String,
   replay_of String,
@@ -23,6 +23,8 @@ CREATE TABLE IF NOT EXISTS executions (
   task_durations Array(Float32),
   task_errors Array(String),
   retried_errors Array(String),
+  -- The id, name and revision of each logic that ran, as a JSON array.
+  logics Array(LowCardinality(String)),
   log_tasks Array(UInt16),
   log_logics Array(LowCardinality(String)),
   log_levels Array(LowCardinality(String)),
