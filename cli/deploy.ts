@@ -18,6 +18,8 @@ export interface DeployOptions extends Pick<Upload, "message" | "upgrade" | "for
   /** Fills `${env.NAME}`. By default, this process's. */
   environment?: Environment;
   onProgress?(label: string): void;
+  /** Gets the paths of the files that the build read. */
+  onBuilt?(files: string[]): void;
 }
 
 export const folderId = (folder: string): string => contentHash(`${hostname()} ${realpathSync(folder)}`);
@@ -42,6 +44,7 @@ async function uploadOf(project: Project, tree: Tree, folder: string, options: D
   const checkout = Promise.all([commitOf(folder), last?.commit !== undefined && descendsFrom(folder, last.commit)]);
   onProgress?.(`Building ${project.project}`);
   const built = await buildProject(project, tree, live);
+  options.onBuilt?.([...built.files.keys()]);
   const stored = new Set([
     ...(live?.files ?? []).map(({ hash }) => hash),
     ...(live?.builds ?? []).map(({ bundle }) => bundle),

@@ -8,11 +8,21 @@ export interface YamlFile {
   locate(fault: Fault): Diagnostic;
 }
 
+/** What differs between the kinds of YAML file. */
+export interface Dialect {
+  file: string;
+  /** Whether a scalar under these keys is free-form data, for which no schema says what it is. */
+  isData(keys: string[]): boolean;
+  /** Reads an integer in data that a number cannot hold. */
+  bigInteger(digits: string): unknown;
+}
+
 const keyOf = (node: unknown): string =>
   String(isScalar(node) ? node.value : node)
     .trim()
     .normalize();
 
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,2})?$/i;
 const ODD_SPACE = /(^ *|[:-])[\u00a0\u2000-\u200b\u202f\u3000]/;
 
 function hintFor(line: string): string {
@@ -23,6 +33,15 @@ function hintFor(line: string): string {
 
 /** Whether a scalar is in a schedule's payload, which is free-form data. */
 export const isInPayload = (path: KeyPath): boolean => path[0] === "triggers" && path[2] === "payload";
+
+const PROJECT_DIALECT: Dialect = { file: PROJECT_FILE, isData: isInPayload, bigInteger: String };
+
+/** In data, only what JSON would write as a number is one: `007` and `+4930123` are text. */
+function dataOf(value: number | boolean, source: string, { bigInteger }: Dialect): unknown {
+  if (typeof value === "boolean") return value;
+  if (!JSON_NUMBER.test(source)) return source;
+  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? bigInteger(source) : value;
+}
 
 function offsetOf(document: Document, path: KeyPath): number {
   let node: unknown = document.contents;
@@ -40,7 +59,7 @@ function offsetOf(document: Document, path: KeyPath): number {
  * A plain scalar that YAML would change by reading it, such as `1.10`, `007` or an id of 19 digits, stays the text that
  * was typed. Where the schema wants a number or a boolean, `validate` reads it as one.
  */
-export function readYaml(source: string): YamlFile {
+export function readYaml(source: string, dialect: Dialect = PROJECT_DIALECT): YamlFile {
   const text = source.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
@@ -60,7 +79,7 @@ export function readYaml(source: string): YamlFile {
     const hint = ODD_SPACE.test(lineAt(offset))
       ? " (this line has a no-break or wide space; YAML needs a plain one)"
       : "";
-    return { file: PROJECT_FILE, line: line || 1, column: col || 1, message: message + hint };
+    return { file: dialect.file, line: line || 1, column: col || 1, message: message + hint };
   };
   const syntaxAt = (offset: number, message: string): Diagnostic => at(offset, message + hintFor(lineAt(offset)));
 
@@ -68,7 +87,7 @@ export function readYaml(source: string): YamlFile {
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     const message =
-      error.code === "MULTIPLE_DOCS" ? "A second YAML document starts here; a project has one" : error.message;
+      error.code === "MULTIPLE_DOCS" ? "A second YAML document starts here; the file may have one" : error.message;
     throw projectProblem([syntaxAt(error.pos[0], message)]);
   }
 
@@ -94,8 +113,9 @@ export function readYaml(source: string): YamlFile {
       }
     } else if (isScalar(node) && (typeof node.value === "number" || typeof node.value === "boolean")) {
       const path = parents.flatMap((parent) => ("key" in parent ? [keyOf(parent.key)] : []));
-      const losesDigits = Number.isInteger(node.value) ? !Number.isSafeInteger(node.value) : false;
-      if (isInPayload(path) ? losesDigits : String(node.value) !== node.source) node.value = node.source;
+      const source = String(node.source);
+      if (dialect.isData(path)) node.value = dataOf(node.value, source, dialect);
+      else if (String(node.value) !== source) node.value = source;
     }
   });
   if (diagnostics.length > 0) throw projectProblem(diagnostics);

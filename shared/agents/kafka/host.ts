@@ -7,7 +7,7 @@ import { lazily } from "../lazily.ts";
 
 /** The contents follow each other in the call's bytes. */
 const size = z.int().min(0);
-const sendArgs = z.object({
+export const sendArgs = z.object({
   topic: topicName,
   messages: z.array(
     z.object({ key: size.nullable(), value: size.nullable(), headers: z.array(z.tuple([z.string(), size])) }),

@@ -20,7 +20,7 @@ const mailbox = z.object({
   name: z.string().default(""),
 });
 
-const mail = z
+export const mail = z
   .object({
     from: z.object(mailbox.shape, "a mail needs a sender; call setSender"),
     replyTo: mailbox.optional(),
