@@ -74,10 +74,10 @@ export function createCallHandler(context: ServiceContext, waiting: Waiting): Ha
   return async (request, reply, match, target) => {
     const { trigger, plan } = match.route;
     if (trigger.cors) allowOrigin(request, reply, trigger.cors);
-    const { id, duplicate } = await accept(request, match, target);
-    let outcome: Outcome = { execution: { id, plan, createdAt: createdAtOf(id) }, status: "queued", tasks: [] };
+    const { id, duplicate, outcome } = await accept(request, match, target);
     if (duplicate) reply.header("idempotent-replayed", "true");
-    if (trigger.mode === "sync") outcome = await waiting.wait(outcome, trigger.wait, request.raw.socket, "call");
-    sendOutcome(reply, outcome);
+    const queued: Outcome = { execution: { id, plan, createdAt: createdAtOf(id) }, status: "queued", tasks: [] };
+    const waitMs = trigger.mode === "sync" ? trigger.wait : 0;
+    sendOutcome(reply, outcome ?? (await waiting.wait(queued, waitMs, request.raw.socket, "call")));
   };
 }

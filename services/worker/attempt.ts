@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Step } from "../../shared/queue/batch.ts";
+import { notePace } from "../../shared/queue/lines.ts";
 import { applyNote, type Note, type TaskProgress } from "../../shared/queue/progress.ts";
+import type { Step } from "../../shared/queue/step.ts";
 import type { RunningAttempt } from "../../shared/sandbox/task.ts";
 import type { HeldTask } from "./parts.ts";
 import type { Applicant } from "./permits.ts";
@@ -38,7 +39,7 @@ export class AttemptRun {
     const { held, position, id: taskId, process } = this.#task;
     const { worker, entry, progress, batch } = held;
     const { applicant } = this;
-    if (applicant && !(await worker.permits.acquire(applicant))) return undefined;
+    if (applicant && !((await batch.open()) && (await worker.permits.acquire(applicant)))) return undefined;
     try {
       if (this.#over) return undefined;
       const made = (progress.tasks[position] as TaskProgress).attempts.length + 1;
@@ -57,7 +58,7 @@ export class AttemptRun {
       const { attempt, result, computeMs } = outcome;
       const closing = this.#host?.close(attempt.logics);
       if (closing) await closing;
-      batch.line.paceMs = 0.95 * (batch.line.paceMs ?? computeMs) + 0.05 * computeMs;
+      notePace(batch.line, computeMs);
       worker.metrics.attempted(held.release.project, process.name, attempt);
 
       const delayMs = progress.cancelled ? undefined : retryDelay(outcome, made, process.retry);

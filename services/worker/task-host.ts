@@ -43,7 +43,8 @@ export class Host implements TaskHost {
       const committed = this.recorder.commit(this.#events.splice(0));
       this.#recorded = this.#recorded?.then((earlier) => earlier && committed) ?? committed;
     }
-    if ((this.#recorded && !(await this.#recorded)) || this.#closed) throw failure("ABORTED", "The task has ended");
+    const isKept = await (this.#recorded ?? this.#task.held.batch.open());
+    if (!isKept || this.#closed) throw failure("ABORTED", "The task has ended");
     if (call.agent === "process") return this.#invoke(call);
 
     const { held, process, id: taskId } = this.#task;

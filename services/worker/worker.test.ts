@@ -27,7 +27,7 @@ const event = (target) => ({
   type: "default",
   sequence: 0,
   timestamp: 1,
-  logic: {},
+  logic: { id: "", name: "logic", revision: 1 },
 });
 const call = (host, agent = "other", args = {}) =>
   host.call({ logic: 0, agent, method: "invoke", json: JSON.stringify(args) });

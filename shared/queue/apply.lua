@@ -37,12 +37,13 @@ if held then
   redis.call("HSET", key, held.unlocked and "cancel" or "step", held.step)
 end
 
-local duplicates, touched, woken = {}, {}, {}
+local duplicates, taken, touched, woken = {}, {}, {}, {}
 
 for _, job in ipairs(change.jobs) do
   local name = job.line .. ":" .. job.id
   local idList, heads, payloads = take(3)
-  local add = takeCall(job.add)
+  local add, activate = takeCall(job.add), nil
+  if job.take then activate = takeCall(job.take) end
   local owners, members = {}, {}
   for index, id in ipairs(cjson.decode(idList)) do
     local claim = job.claims and job.claims[index]
@@ -66,7 +67,10 @@ for _, job in ipairs(change.jobs) do
     end
     add()
     touched[job.line] = true
-    if job.wake and not woken[job.line] then
+    if activate and (job.hasBegun or redis.call("LLEN", prefix.jobs .. job.line .. ":wait") == 1) then
+      activate()
+      taken[#taken + 1] = job.id
+    elseif not woken[job.line] then
       woken[job.line] = true
       redis.call("PUBLISH", change.workChannel, change.shard .. " " .. job.line)
     end
@@ -74,16 +78,17 @@ for _, job in ipairs(change.jobs) do
 end
 
 local journalBytes
+local results = change.results
+if results then
+  local entry = take(1)
+  redis.call("XADD", journal, "*", "data", entry)
+  journalBytes = redis.call("HINCRBY", journalState, "bytes", #entry)
+  for _, recent in ipairs(results.recent) do redis.call("SET", prefix.outcome .. recent[1], take(1), "PX", recent[2]) end
+  for _, channel in ipairs(results.inboxes) do redis.call("PUBLISH", channel, take(1)) end
+end
+
 if held then
   for _, id in ipairs(held.noted) do redis.call("RPUSH", prefix.progress .. id, take(1)) end
-  if held.journals then
-    local entry = take(1)
-    redis.call("XADD", journal, "*", "data", entry)
-    journalBytes = redis.call("HINCRBY", journalState, "bytes", #entry)
-  end
-  for _, recent in ipairs(held.recent) do redis.call("SET", prefix.outcome .. recent[1], take(1), "PX", recent[2]) end
-  for _, channel in ipairs(held.inboxes) do redis.call("PUBLISH", channel, take(1)) end
-
   local line = prefix.line .. held.line
   if held.ending > 0 then
     local progress = {}
@@ -113,6 +118,7 @@ end
 
 return cjson.encode({
   duplicates = #duplicates > 0 and duplicates or nil,
+  taken = #taken > 0 and taken or nil,
   loads = #loads > 0 and loads or nil,
   journalBytes = journalBytes or tonumber(redis.call("HGET", journalState, "bytes")) or 0,
 })

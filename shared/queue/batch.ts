@@ -1,43 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { FinishedExecution, TaskEvents } from "../journal/record.ts";
 import type { Entry } from "./entry.ts";
+import type { HeadStart } from "./head-start.ts";
 import { uniqueName } from "./jobs.ts";
-import { type Apply, changeOf, type NewJob } from "./ledger.ts";
+import { type Apply, holding } from "./ledger.ts";
 import type { Line } from "./lines.ts";
-import type { Note, Progress } from "./progress.ts";
+import type { Progress } from "./progress.ts";
+import { changeOf, type Step, weigh } from "./step.ts";
 
 const RETRY_MS = 100;
 const COMMIT_BYTES = 8 * 1024 * 1024;
-
-/** One step of one execution. All of it is recorded, or none. */
-export interface Step {
-  entry: Entry;
-  notes?: Note[];
-  events?: TaskEvents;
-  /** Executions that this step starts. */
-  jobs?: NewJob[];
-  /** Executions that it would have started, had a limit not been reached. */
-  refused?: FinishedExecution[];
-  /** The execution leaves the batch: it has ended, or goes on alone after this many milliseconds. */
-  leaves?: FinishedExecution | number;
-}
+/** Executions with a head start that have not ended by then go to Redis, where they can be seen and cancelled. */
+const HEAD_START_MS = 50;
+const IS_OPEN = Promise.resolve(true);
 
 interface Commit {
   steps: Step[];
   bytes: number;
   done: PromiseWithResolvers<boolean>;
-}
-
-function weigh({ entry, events, jobs = [], leaves }: Step): number {
-  let bytes = 0;
-  // Opening an execution costs Redis about as much time as writing 4 KB.
-  for (const { entries } of jobs)
-    for (const { payload } of entries) bytes += payload.data.length + payload.fields.length + 4096;
-  for (const { meta } of events?.events ?? []) bytes += meta.length + 200;
-  if (typeof leaves !== "object") return bytes;
-  for (const { result } of leaves.tasks) bytes += result?.json.length ?? 0;
-  return bytes + entry.payload.data.length;
 }
 
 /** A BullMQ job that this worker has taken, with the executions that it still carries. */
@@ -61,6 +41,9 @@ export class Batch {
   readonly #log: Logger;
   readonly #close: () => void;
   readonly #commits: Commit[] = [];
+  readonly #headStart: HeadStart | undefined;
+  readonly #timer: NodeJS.Timeout | undefined;
+  #opened: Promise<boolean> | undefined;
   #remaining: number;
   #writing = false;
 
@@ -68,6 +51,7 @@ export class Batch {
     job: Pick<Batch, "line" | "id" | "executions" | "losses" | "isNew" | "token" | "turn">,
     apply: Apply,
     log: Logger,
+    headStart?: HeadStart,
   ) {
     this.line = job.line;
     this.id = job.id;
@@ -82,6 +66,19 @@ export class Batch {
     const { promise, resolve } = Promise.withResolvers<void>();
     this.closed = promise;
     this.#close = resolve;
+    this.#headStart = headStart;
+    if (headStart) this.#timer = setTimeout(() => this.open(), HEAD_START_MS);
+    else this.#opened = IS_OPEN;
+  }
+
+  /** Resolves to true once Redis has the job. Nothing that its executions do may be seen outside before that. */
+  open(): Promise<boolean> {
+    clearTimeout(this.#timer);
+    this.#opened ??= (this.#headStart as HeadStart).open(this.token).then((isOpen) => {
+      if (!isOpen) this.lose();
+      return isOpen;
+    });
+    return this.#opened;
   }
 
   /**
@@ -90,6 +87,8 @@ export class Batch {
    */
   commit(step: Step): Promise<boolean> {
     if (this.isLost) return Promise.resolve(false);
+    if (!this.#opened && typeof step.leaves === "object") return this.#endEarly(step);
+    void this.open();
     let commit = this.#commits.at(-1);
     if (!commit || commit.bytes > COMMIT_BYTES) {
       commit = { steps: [], bytes: 0, done: Promise.withResolvers() };
@@ -110,7 +109,16 @@ export class Batch {
     this.#close();
   }
 
+  #endEarly(step: Step): Promise<boolean> {
+    const ended = (this.#headStart as HeadStart).end(step);
+    if (--this.#remaining > 0) return ended;
+    clearTimeout(this.#timer);
+    void ended.then(() => this.#close());
+    return ended;
+  }
+
   async #flush(): Promise<void> {
+    await this.#opened;
     for (let commit = this.#commits.shift(); commit; commit = this.#commits.shift()) {
       const applied = await this.#write(commit.steps);
       commit.done.resolve(applied);
@@ -122,27 +130,22 @@ export class Batch {
 
   async #write(steps: Step[]): Promise<boolean> {
     const { line } = this;
-    const jobs: NewJob[] = [];
-    const change = changeOf(this);
-    for (const { entry, notes = [], events, jobs: started = [], refused = [], leaves } of steps) {
-      if (typeof leaves !== "object") change.ids.add(entry.execution.id);
-      for (const note of notes) change.notes.push([entry.execution.id, note]);
-      for (const job of started) jobs.push(job);
-      for (const record of refused) change.refused.push(record);
-      if (events) change.events.push(events);
-      if (leaves === undefined) continue;
-      this.#remaining--;
-      if (typeof leaves === "object") change.endings.push({ entry, record: leaves });
-      else jobs.push({ line, id: uniqueName(), entries: [entry], delayMs: leaves });
+    const held = holding(this);
+    const change = { ...changeOf(steps), held };
+    for (const { entry, notes = [], leaves } of steps) {
+      if (typeof leaves !== "object") held.ids.add(entry.execution.id);
+      for (const note of notes) held.notes.push([entry.execution.id, note]);
+      if (leaves !== undefined) this.#remaining--;
+      if (typeof leaves === "number") change.jobs.push({ line, id: uniqueName(), entries: [entry], delayMs: leaves });
     }
-    change.completes = this.#remaining === 0;
+    held.completes = this.#remaining === 0;
 
     for (let failures = 0; !this.isLost; failures++) {
       try {
-        change.turn = this.turn;
-        const { stale } = await this.#apply(line.shard, jobs, change);
+        held.turn = this.turn;
+        const { stale } = await this.#apply(line.shard, change);
         // This worker may have taken the job again meanwhile, after its lock lapsed.
-        if (!stale || change.turn === this.turn) return !stale;
+        if (!stale || held.turn === this.turn) return !stale;
       } catch (error) {
         if (failures === 0) this.#log.warn({ cause: (error as Error).message }, "Could not record work; still trying");
         await sleep(RETRY_MS);

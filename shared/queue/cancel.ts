@@ -1,7 +1,7 @@
 import { shardOf } from "../model/ids.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
-import { type Apply, changeOf } from "./ledger.ts";
+import { type Apply, holding } from "./ledger.ts";
 import { CANCEL_NOTE, childrenOf, finish } from "./progress.ts";
 import type { JobState, Reader } from "./reader.ts";
 
@@ -23,7 +23,7 @@ export function createCancel({ redis, reader, apply }: { redis: RedisStore; read
     const ids: string[] = JSON.parse((await line.jobs.getJobData(id))?.data ?? "[]");
     const carriers = ids.length > 0 ? await redis.client.hmget(shardKeys(line.shard).holders, ...ids) : [];
     if (carriers.includes(`${line.name}:${id}`)) return;
-    const { stale } = await apply(line.shard, [], { ...changeOf(job), unlocked: true, completes: true });
+    const { stale } = await apply(line.shard, { held: { ...holding(job), unlocked: true, completes: true } });
     // BullMQ completes only a job that is active.
     if (!stale) await line.jobs.remove(id, false);
   }
@@ -38,7 +38,7 @@ export function createCancel({ redis, reader, apply }: { redis: RedisStore; read
     const { job, entry, progress } = state;
     await cancel(childrenOf(progress));
     const endings = [{ entry, record: finish(entry, progress) }];
-    const { stale } = await apply(shard, [], { ...changeOf(job), unlocked: true, endings });
+    const { stale } = await apply(shard, { held: { ...holding(job), unlocked: true }, endings });
     if (!stale) await removeIfEmpty(job);
     return true;
   }

@@ -3,8 +3,9 @@ import type { Logger } from "pino";
 import { channels } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import { Batch } from "./batch.ts";
+import type { HeadStart } from "./head-start.ts";
 import { uniqueName } from "./jobs.ts";
-import { type Applied, type Apply, changeOf, type NewJob } from "./ledger.ts";
+import { type Applied, type Apply, holding, type NewJob } from "./ledger.ts";
 import { announceWork, type Line, type Lines } from "./lines.ts";
 import type { Pressure } from "./pressure.ts";
 import { progressOf } from "./progress.ts";
@@ -24,10 +25,13 @@ export interface Intake {
   /** The consumer has room again. */
   pull(): void;
   /**
-   * Adds jobs through `write`. If this process's worker has room for them, it asks for them in the same write to Redis,
-   * which saves it a round trip, an fsync and reading them back.
+   * Adds jobs through `write`. If this process's worker has room for them, that write also takes them, which
+   * saves a round trip, an fsync and reading them back.
    */
   offer(jobs: NewJob[], write: () => Promise<Applied>): Promise<Applied>;
+  hasWorker(): boolean;
+  /** Gives this process's worker a job that Redis does not have yet. False if it has no room. */
+  begin(job: NewJob, headStart: HeadStart): boolean;
   /** Takes no more jobs, waits for those it holds, and hands back any that are left after `graceMs`. */
   stop(graceMs: number): Promise<void>;
 }
@@ -70,7 +74,7 @@ export function createIntake(parts: {
     for (const line of wanted) {
       if (!reserve(line)) continue;
       wanted.delete(line);
-      fetch(line);
+      deliver(line, nextBatch(line));
     }
   }
 
@@ -79,7 +83,25 @@ export function createIntake(parts: {
     return states.filter((state) => state !== undefined).filter((state) => state.job.id === id);
   }
 
-  async function nextBatch(line: Line, offered?: { jobs: NewJob[]; applied: Promise<Applied> }) {
+  function hold(job: ConstructorParameters<typeof Batch>[0], headStart?: HeadStart): Batch {
+    const batch = new Batch(job, apply, log, headStart);
+    held.set(job.id, batch);
+    void batch.closed.then(() => held.get(job.id) === batch && held.delete(job.id));
+    return batch;
+  }
+
+  function holdNew({ line, id, entries }: NewJob, token: string, headStart?: HeadStart): Batch {
+    const executions = entries.map((entry) => ({ entry, progress: progressOf(entry.execution.plan) }));
+    return hold({ line, id, executions, losses: 0, isNew: true, token, turn: 1 }, headStart);
+  }
+
+  function holdIfTaken(job: NewJob, { taken, duplicates }: Applied): Batch | undefined {
+    if (!taken.includes(job.id)) return undefined;
+    const entries = job.entries.filter(({ execution }) => !duplicates.has(execution.id));
+    return holdNew({ ...job, entries }, job.token as string);
+  }
+
+  async function nextBatch(line: Line): Promise<Batch | undefined> {
     const token = uniqueName();
     const [job, id, , nextDelayedAt] = (await line.jobs.moveToActive(token)) as Fetched;
     if (nextDelayedAt) {
@@ -92,8 +114,7 @@ export function createIntake(parts: {
     if (!job) return undefined;
 
     const turn = job.attemptsStarted;
-    const own = turn === 1 ? offered?.jobs.find((each) => each.id === id) : undefined;
-    if (!own) want(line);
+    want(line);
     const running = held.get(id);
     if (running?.turn === turn - 1) {
       // Its lock lapsed, but no other worker has had it, so the work in flight goes on.
@@ -102,26 +123,19 @@ export function createIntake(parts: {
     }
     running?.lose();
 
-    const duplicates = own && (await offered?.applied)?.duplicates;
-    const executions = duplicates
-      ? own.entries
-          .filter(({ execution }) => !duplicates.has(execution.id))
-          .map((entry) => ({ entry, progress: progressOf(entry.execution.plan) }))
-      : await load(line, job, id);
+    const executions = await load(line, job, id);
     if (executions.length === 0) {
-      await apply(line.shard, [], { ...changeOf({ line, id, turn }), completes: true });
+      await apply(line.shard, { held: { ...holding({ line, id, turn }), completes: true } });
       return undefined;
     }
     const isNew = turn === 1 && job.name === "batch";
-    const batch = new Batch({ line, id, executions, losses: job.stalledCounter, isNew, token, turn }, apply, log);
-    held.set(id, batch);
-    void batch.closed.then(() => held.get(id) === batch && held.delete(id));
-    return batch;
+    return hold({ line, id, executions, losses: job.stalledCounter, isNew, token, turn });
   }
 
-  function fetch(line: Line, offered?: Parameters<typeof nextBatch>[1]): void {
+  /** Follows a reservation up. */
+  function deliver(line: Line, coming: Promise<Batch | undefined>): void {
     const taker = consumer as Consumer;
-    const fetching = nextBatch(line, offered)
+    const fetching = coming
       // A job that was taken but not read loses its lock, and comes round again.
       .catch((error: Error) => void log.debug({ cause: error.message }, "Could not take a job"))
       .then((batch) => {
@@ -163,11 +177,21 @@ export function createIntake(parts: {
       run();
     },
     offer(jobs, write) {
-      for (const job of jobs) job.taken = job.delayMs === 0 && reserve(job.line);
-      redis.gatherWrites();
+      for (const job of jobs) if (job.delayMs === 0 && reserve(job.line)) job.token = uniqueName();
       const applied = write();
-      for (const job of jobs) if (job.taken) fetch(job.line, { jobs, applied });
+      for (const job of jobs)
+        if (job.token)
+          deliver(
+            job.line,
+            applied.then((each) => holdIfTaken(job, each)),
+          );
       return applied;
+    },
+    hasWorker: () => consumer !== undefined,
+    begin(job, headStart) {
+      if (!reserve(job.line)) return false;
+      consumer?.take(job.line, holdNew(job, uniqueName(), headStart));
+      return true;
     },
     async stop(graceMs) {
       consumer = undefined;

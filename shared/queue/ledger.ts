@@ -1,7 +1,7 @@
 import { encodeEntry, type FinishedExecution, type TaskEvents } from "../journal/record.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisArgument, RedisStore } from "../redis/store.ts";
-import { addingCall, BULL_SCRIPTS, completingCall } from "./bull-scripts.ts";
+import { addingCall, BULL_SCRIPTS, completingCall, takingCall } from "./bull-scripts.ts";
 import { encodeHeads, encodePayloads } from "./cargo.ts";
 import type { Entry } from "./entry.ts";
 import { uniqueName } from "./jobs.ts";
@@ -25,8 +25,10 @@ export interface NewJob {
   /** By the position of the entry. */
   claims?: (Claim | false)[];
   delayMs: number;
-  /** This process asks for a job of that line in the same write, so other workers need not hear of it. */
-  taken?: boolean;
+  /** This process's worker takes the job in the same write, with this token, unless others wait before it. */
+  token?: string;
+  /** It takes it even then, since the work is under way. */
+  hasBegun?: boolean;
 }
 
 export interface Ending {
@@ -34,8 +36,8 @@ export interface Ending {
   record: FinishedExecution;
 }
 
-/** What one step does to the executions of a job. */
-export interface JobChange {
+/** The job that carries the executions which a change is about. */
+export interface HeldJob {
   line: Line;
   id: string;
   /** How often the job had been taken when it was read. The change is stale if it has been taken since. */
@@ -47,77 +49,94 @@ export interface JobChange {
   /** The executions that it touches without ending them. The change is stale unless the job still carries them all. */
   ids: Set<string>;
   notes: [id: string, note: Note][];
-  events: TaskEvents[];
-  endings: Ending[];
-  /** Executions that end without ever having been open. */
-  refused: FinishedExecution[];
   /** Nothing is left in the job, so BullMQ may forget it. */
   completes: boolean;
+}
+
+export interface Change {
+  jobs?: NewJob[];
+  events?: TaskEvents[];
+  endings?: Ending[];
+  /** Executions that end without having run. */
+  refused?: FinishedExecution[];
+  /** Absent if no job has ever carried the executions that end. */
+  held?: HeldJob;
 }
 
 export interface Applied {
   stale: boolean;
   /** For each execution that was not opened because its claim was taken: the first one's id and fingerprint. */
   duplicates: Map<string, string>;
+  /** The ids of the new jobs that were taken. */
+  taken: string[];
 }
 
 /** Changes a shard in one write. A rejection leaves it unknown whether that happened. */
-export type Apply = (shard: number, jobs: NewJob[], held?: JobChange) => Promise<Applied>;
+export type Apply = (shard: number, change: Change) => Promise<Applied>;
 
 interface ScriptReply {
   stale?: boolean;
   duplicates?: [string, string][];
+  taken?: string[];
   loads?: [line: string, load: Load, paceMs?: number][];
   journalBytes?: number;
 }
 
-/** A step that does nothing yet. */
-export function changeOf({ line, id, turn }: Pick<JobChange, "line" | "id" | "turn">): JobChange {
-  const step = uniqueName();
-  return { line, id, turn, step, ids: new Set(), notes: [], events: [], endings: [], refused: [], completes: false };
+/** The job, with nothing done to it yet. */
+export function holding({ line, id, turn }: Pick<HeldJob, "line" | "id" | "turn">): HeldJob {
+  return { line, id, turn, step: uniqueName(), ids: new Set(), notes: [], completes: false };
 }
 
-function describeJob({ line, id, entries, claims, delayMs, taken }: NewJob, args: RedisArgument[]): object {
-  const ids = JSON.stringify(entries.map(({ execution }) => execution.id));
-  args.push(ids, encodeHeads(entries), encodePayloads(entries));
-  return { line: line.name, id, claims, wake: !taken, add: addingCall(line, id, ids, delayMs, args) };
+function describeHeld(held: HeldJob, endings: Ending[], args: RedisArgument[]): object {
+  const { line, id, turn, step, unlocked, ids, notes, completes } = held;
+  for (const [, note] of notes) args.push(JSON.stringify(note));
+  return {
+    line: line.name,
+    id,
+    turn,
+    step,
+    unlocked,
+    ids: [...endings.map(({ entry }) => entry.execution.id), ...ids],
+    ending: endings.length,
+    noted: notes.map(([executionId]) => executionId),
+    pace: line.paceMs,
+    complete: completes ? completingCall(line, id, step, args) : undefined,
+  };
 }
 
-export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pressure: Pressure }): Apply {
-  const { redis, outcomes, pressure } = parts;
+export function createLedger(parts: {
+  redis: RedisStore;
+  leaseMs: number;
+  outcomes: Outcomes;
+  pressure: Pressure;
+}): Apply {
+  const { redis, leaseMs, outcomes, pressure } = parts;
   const script = redis.script(
     BULL_SCRIPTS,
     new URL("measure.lua", import.meta.url),
     new URL("apply.lua", import.meta.url),
   );
 
-  function describeHeld(held: JobChange, args: RedisArgument[]): object {
-    const { line, id, turn, step, unlocked, ids, notes, events, endings, refused, completes } = held;
-    for (const [, note] of notes) args.push(JSON.stringify(note));
+  function describeJob(job: NewJob, args: RedisArgument[]): object {
+    const { line, id, entries, claims, token, hasBegun } = job;
+    const ids = JSON.stringify(entries.map(({ execution }) => execution.id));
+    args.push(ids, encodeHeads(entries), encodePayloads(entries));
+    const add = addingCall(job, ids, args);
+    return { line: line.name, id, claims, hasBegun, add, take: token && takingCall(line, token, leaseMs, args) };
+  }
+
+  function describeResults({ events = [], endings = [], refused = [] }: Change, args: RedisArgument[]) {
     const executions = endings.map(({ record }) => record).concat(refused);
-    const journals = executions.length + events.length > 0;
-    if (journals) args.push(encodeEntry({ format: 1, executions, events }));
+    if (executions.length + events.length === 0) return undefined;
+    args.push(encodeEntry({ format: 1, executions, events }));
     const { recent, inboxes } = outcomes.announce(endings);
     for (const { text } of recent) args.push(text);
     args.push(...inboxes.values());
-    return {
-      line: line.name,
-      id,
-      turn,
-      step,
-      unlocked,
-      ids: [...endings.map(({ entry }) => entry.execution.id), ...ids],
-      ending: endings.length,
-      journals,
-      noted: notes.map(([executionId]) => executionId),
-      recent: recent.map(({ id, ttl }) => [id, ttl]),
-      inboxes: [...inboxes.keys()],
-      pace: line.paceMs,
-      complete: completes ? completingCall(line, id, step, args) : undefined,
-    };
+    return { recent: recent.map(({ id, ttl }) => [id, ttl]), inboxes: [...inboxes.keys()] };
   }
 
-  return async (shard, jobs, held) => {
+  return async (shard, change) => {
+    const { jobs = [], endings = [], held } = change;
     const { holders, lines, paces, journal, journalState } = shardKeys(shard);
     const args: RedisArgument[] = [""];
     args[0] = JSON.stringify({
@@ -125,18 +144,20 @@ export function createLedger(parts: { redis: RedisStore; outcomes: Outcomes; pre
       prefix: prefixesOf(shard),
       workChannel: channels.work,
       jobs: jobs.map((job) => describeJob(job, args)),
-      held: held && describeHeld(held, args),
+      results: describeResults(change, args),
+      held: held && describeHeld(held, endings, args),
     });
     const text = await script<Buffer>([holders, lines, paces, journal, journalState], args);
-    const { stale = false, duplicates, loads = [], journalBytes = 0 }: ScriptReply = JSON.parse(text.toString());
+    const reply: ScriptReply = JSON.parse(text.toString());
+    const { stale = false, duplicates, taken = [], loads = [], journalBytes = 0 } = reply;
 
     pressure.noteJournal(shard, journalBytes);
     for (const [name, load, paceMs] of loads) {
       const { line } = jobs.find((job) => job.line.name === name) as NewJob;
-      line.paceMs = paceMs;
+      line.paceMs = paceMs ?? line.paceMs;
       pressure.noteLoad(line, load);
     }
-    if (held && !stale) for (const { record } of held.endings) outcomes.deliver(record);
-    return { stale, duplicates: new Map(duplicates) };
+    if (held && !stale) for (const { record } of endings) outcomes.deliver(record);
+    return { stale, duplicates: new Map(duplicates), taken };
   };
 }

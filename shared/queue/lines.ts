@@ -37,6 +37,12 @@ export function batchSizeOf({ paceMs }: Line, waiting: number): number {
   return Math.min(Math.max(Math.floor(size), 1), MAX_BATCH);
 }
 
+/** A moving average that soon forgets a cold start, which can take a hundred times as long as the runs after it. */
+export function notePace(line: Line, computeMs: number): void {
+  const paceMs = line.paceMs ?? computeMs;
+  line.paceMs = paceMs + (computeMs - paceMs) * (computeMs < paceMs / 4 ? 0.4 : 0.05);
+}
+
 /** Tells workers that the line has a job. The script that opens executions does the same. */
 export async function announceWork(redis: RedisStore, { shard, name }: Line): Promise<void> {
   await redis.client.publish(channels.work, `${shard} ${name}`);

@@ -92,6 +92,63 @@ test("work of unknown cost travels alone, and quick work together", async () => 
   expect((await next()).executions).toHaveLength(10);
 });
 
+/** Submits sync executions that travel together, to a worker in the same process. */
+async function beginHere(unit, count) {
+  const plan = planFor("sync");
+  unit.queue.working.lines.of(plan, 0).paceMs = 0.01;
+  const { promise: taken, resolve } = Promise.withResolvers();
+  await unit.queue.working.intake.start({ reserve: () => true, take: (_, batch) => batch && resolve(batch) });
+  const receipts = Array.from({ length: count }, () => unit.queue.submit({ plan, payload, awaited: true }));
+  return { batch: await taken, receipts };
+}
+
+test("a sync execution that ends with its head start is answered only once it is in the journal", async () => {
+  const unit = await open();
+  const { batch, receipts } = await beginHere(unit, 2);
+  void end(batch, "7");
+
+  expect(await receipts[0]).toMatchObject({ outcome: { status: "success", tasks: [{ result: { json: "7" } }] } });
+  expect(await journaled(unit)).toHaveLength(2);
+  await batch.closed;
+  expect(await unit.redis.client.keys("*jobs*")).toEqual([]);
+});
+
+test("those of a head start that go on are put in a job, which outlives their worker", async () => {
+  const [first, second] = [await open(), await open()];
+  const { batch, receipts } = await beginHere(first, 3);
+  const [{ entry, progress }] = batch.executions;
+  void batch.commit({ entry, leaves: finish(entry, progress) });
+  const [ended, ...others] = await Promise.all(receipts);
+  expect([ended.outcome.status, others[0].outcome]).toEqual(["cancelled", undefined]);
+  expect(await second.queue.outcome(others[0].id)).toMatchObject({ status: "running" });
+
+  await first.queue.working.intake.stop(0);
+  await end(await (await consume(second)).next());
+  const ids = (await journaled(second)).map(({ execution }) => execution.id);
+  expect(ids).toEqual([ended, ...others].map(({ id }) => id));
+  expect(await first.queue.outcome(others[1].id, 30_000)).toMatchObject({ status: "success" });
+});
+
+test.each(["end", "open"])(
+  "a head start whose %s is not confirmed is answered with its id and no result",
+  async (way) => {
+    const proxy = await startFaultProxy(valkey.port);
+    const direct = await open();
+    const unit = await open({}, `redis://127.0.0.1:${proxy.port}`);
+    const { batch, receipts } = await beginHere(unit, 1);
+    proxy.setMode("lose-replies");
+    const confirmed = way === "end" ? end(batch).then(([each]) => each) : batch.open();
+    const { id } = batch.executions[0].entry.execution;
+    const refused = expect(receipts[0]).rejects.toMatchObject({ status: 503, extra: { executionId: id } });
+    await until(() => direct.queue.outcome(id));
+    proxy.cut();
+
+    await refused;
+    expect(await confirmed).toBe(false);
+    await batch.closed;
+  },
+);
+
 test("one key gives one execution, from any gateway, and another body is refused", async () => {
   const gateways = [await open({ LOGICRAIL_SHARDS: "4" }), await open({ LOGICRAIL_SHARDS: "4" })];
   const plan = planFor();

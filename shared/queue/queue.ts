@@ -23,6 +23,8 @@ export interface Submission extends Pick<Execution, "key" | "caller" | "source" 
 export interface Receipt {
   id: string;
   duplicate: boolean;
+  /** Present if it has ended already. */
+  outcome?: Outcome;
 }
 
 /** An execution that has not ended. */

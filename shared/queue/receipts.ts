@@ -1,0 +1,51 @@
+import { Problem } from "../model/problem.ts";
+import type { RedisStore } from "../redis/store.ts";
+import type { Entry } from "./entry.ts";
+import type { Applied, Claim } from "./ledger.ts";
+import type { Receipt } from "./queue.ts";
+
+const ID_LENGTH = 36;
+
+/** A submission whose submitter has not been answered. */
+export interface Pending extends Entry, Pick<Receipt, "outcome"> {
+  claim: Claim | undefined;
+  resolve(receipt: Receipt): void;
+  reject(problem: Problem): void;
+}
+
+export const isReachable = (redis: RedisStore, _shard: number): boolean => redis.isReady();
+
+export const unavailable = (): Problem =>
+  new Problem(503, "The queue cannot be reached, and nothing was accepted. Try again shortly.", { retryAfter: 1 });
+
+function settle({ execution: { id }, claim, outcome, resolve, reject }: Pending, { duplicates }: Applied): void {
+  const first = claim && duplicates.get(id);
+  if (!first) resolve({ id, duplicate: false, outcome });
+  else if (first.slice(ID_LENGTH) === claim.fingerprint) resolve({ id: first.slice(0, ID_LENGTH), duplicate: true });
+  else reject(new Problem(422, "This idempotency key was already used for a different request. Use a new key."));
+}
+
+/** Makes the write that accepts the group, and answers each submitter. Resolves to whether Redis confirmed it. */
+export async function accept(
+  { redis, shard }: { redis: RedisStore; shard: number },
+  group: Pending[],
+  write: () => Promise<Applied>,
+): Promise<boolean> {
+  if (!isReachable(redis, shard)) {
+    for (const { reject } of group) reject(unavailable());
+    return false;
+  }
+  try {
+    const applied = await write();
+    for (const pending of group) settle(pending, applied);
+    return true;
+  } catch (error) {
+    const cause = (error as Error).message;
+    for (const { execution, claim, reject } of group) {
+      const advice = claim ? "Send it again with the same key" : "Poll it: it was accepted unless that gives 404";
+      const message = `The queue did not confirm this execution (${cause}). ${advice}.`;
+      reject(new Problem(503, message, { retryAfter: 1, executionId: execution.id }));
+    }
+    return false;
+  }
+}
