@@ -32,7 +32,7 @@ function passwordsIn(config: AgentConfig): string[] {
   JSON.stringify(config, (key, value) => {
     if (typeof value !== "string") return value;
     if (/^(password|passphrase|clientSecret|privateKey|key|sessionToken)$/.test(key)) passwords.push(value);
-    const inUrl = /^(url|proxy)$/.test(key) && URL.parse(value)?.password;
+    const inUrl = key === "url" && URL.parse(value)?.password;
     if (inUrl) passwords.push(percentDecode(inUrl));
     return value;
   });

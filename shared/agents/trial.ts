@@ -10,16 +10,17 @@ import { type ResolvedAgent, resolveAgent } from "./resolve.ts";
 
 const TIMEOUT_MS = 15_000;
 
-const ADVICE: [codes: RegExp, advice: string][] = [
+/** Some drivers keep only the message of a TLS error, so a pattern may match that or the code. */
+const ADVICE: [pattern: RegExp, advice: string][] = [
   [/^(ENOTFOUND|EAI_AGAIN)$/, "The host name is not known where Logicrail runs; check its spelling."],
   [/^ECONNREFUSED$/, "Nothing listens on that port; check the port, and that the server runs."],
   [/^(ETIMEDOUT|EHOSTUNREACH|ENETUNREACH)$/, "Check the port and the scheme, and whether a firewall is in the way."],
   [
-    /SELF_SIGNED|UNABLE_TO_(VERIFY|GET)/,
+    /self.signed|unable.to.(verify|get)/i,
     "If a private authority signed the certificate, give the agent its PEM as `ca`.",
   ],
-  [/ALTNAME/, "Use the host name that the certificate was made for."],
-  [/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/, "That port does not speak TLS; check the scheme and the port."],
+  [/altname/i, "Use the host name that the certificate was made for."],
+  [/wrong.version.number|packet.length.too.long/i, "That port does not speak TLS; check the scheme and the port."],
   [
     /^(28P01|28000|ER_ACCESS_DENIED_ERROR|AUTHENTICATION_FAILED|InvalidAccessKeyId|SignatureDoesNotMatch|invalid_client|401|530|535)$/,
     "The server refused the credentials; `logicrail secrets set` changes one without a deploy.",
@@ -57,7 +58,7 @@ export async function tryAgent(
       ? failure("ETIMEDOUT", `the server did not answer within ${TIMEOUT_MS / 1000}s`)
       : error;
     const { reason, code } = explain(cause, agent);
-    const advice = ADVICE.find(([codes]) => codes.test(code ?? ""))?.[1];
+    const advice = ADVICE.find(([pattern]) => pattern.test(code ?? "") || pattern.test(reason))?.[1];
     return { ok: false, durationMs: Date.now() - startedAt, error: reason, code, advice };
   } finally {
     connection?.close().catch(() => {});

@@ -9,6 +9,9 @@ import { readInteger, readJson, readTimestamp } from "./values.ts";
 const SESSION = "set names utf8mb4, time_zone = '+00:00'";
 const KILL_TIMEOUT_MS = 2000;
 const BINARY_CHARSET = 63;
+/** `IN ()` is a syntax error, and `NOT IN (NULL)` holds for no row. */
+const EMPTY_LIST = mysql.raw("select null from dual where false");
+const REFUSED_ISO_TIME = /^Incorrect \w+ value: '[\d-]+T[\d:.]+Z'/;
 const DEADLOCK = "ER_LOCK_DEADLOCK";
 
 /** SQL's names for the protocol's types, where they differ. A pair is for text and for bytes. */
@@ -108,7 +111,10 @@ export const open: OpenConnection = async (server, reach) => {
       let readers: (((text: string) => unknown) | undefined)[] = [];
       let refusal: mysql.QueryError | undefined;
       connection
-        .query(sql, params)
+        .query(
+          sql,
+          params.map((param) => (Array.isArray(param) && param.length === 0 ? EMPTY_LIST : param)),
+        )
         .on("fields", (fields?: mysql.FieldPacket[]) => {
           const columns = fields?.map(columnOf);
           readers = columns?.map(({ type }) => READERS[type]) ?? [];
@@ -126,6 +132,7 @@ export const open: OpenConnection = async (server, reach) => {
         })
         .on("error", (error: mysql.QueryError) => {
           refusal = error;
+          if (REFUSED_ISO_TIME.test(error.message)) error.message += "; pass a Date, or write +00:00 for the Z";
           if (error.fatal) breakOff(error);
         })
         .on("end", () => {

@@ -3,59 +3,23 @@ import pg from "pg";
 import { failure } from "../error.ts";
 import { CONNECT_TIMEOUT_MS } from "../reach/guarded-socket.ts";
 import type { Reach } from "../reach/reach.ts";
-import type { Column, DatabaseServer, OpenConnection, RowSink, SqlConnection } from "./driver.ts";
-import { mapNested, readInteger, readJson, readTimestamp } from "./values.ts";
+import type { DatabaseServer, OpenConnection, RowSink, SqlConnection } from "./driver.ts";
+import { type Read, TYPES_AFTER, type Type, typeOf } from "./postgres-types.ts";
+import { mapNested } from "./values.ts";
 
 const CANCEL_REQUEST_CODE = 80_877_102;
 const CANCEL_TIMEOUT_MS = 2000;
-const TEXT_ARRAY = 1009;
+/** The protocol counts them in 16 bits, and the driver lets the count wrap around. */
+const MAX_PARAMETERS = 65_535;
+/** How long a type that another session has made may stay unknown to this one. */
+const TYPES_FRESH_MS = 1000;
+const MAKES_TYPES = /^CREATE (?:TYPE|DOMAIN|EXTENSION)/;
 const ROW_COUNT = /^(?:INSERT \d+|UPDATE|DELETE|MERGE|SELECT|COPY) (\d+)$/;
-
-/** Every type but those of tables' rows, and the element type of each array. */
-const TYPES = `select t.oid, t.typname, e.typname from pg_catalog.pg_type t
-  left join pg_catalog.pg_type e on e.oid = t.typelem and t.typname like '\\_%' and t.typdelim = ','
-  where t.typrelid = 0 and coalesce(e.typrelid, 0) = 0`;
-
-type Read = (text: string) => unknown;
-
-const READERS = new Map<string, Read>([
-  ["bool", (text) => text === "t"],
-  ["int2", Number],
-  ["int4", Number],
-  ["oid", Number],
-  ["int8", readInteger],
-  ["float4", readFloat],
-  ["float8", readFloat],
-  ["json", readJson],
-  ["jsonb", readJson],
-  ["timestamp", readTimestamp],
-  ["timestamptz", readTimestamp],
-  ["bytea", pg.types.getTypeParser(pg.types.builtins.BYTEA)],
-]);
-const HOLDS = new Map<string, Column["holds"]>([
-  ["bytea", "bytes"],
-  ["float4", "floats"],
-  ["float8", "floats"],
-]);
-const readArray: Read = pg.types.getTypeParser(TEXT_ARRAY as number);
-
-function readFloat(text: string): number | string {
-  const value = Number(text);
-  return Number.isFinite(value) ? value : text;
-}
-
-type Type = Omit<Column, "name"> & { read?: Read };
-
-function typeOf(name: string, element: string | null): Type {
-  const read = READERS.get(element ?? name);
-  const holds = HOLDS.get(element ?? name);
-  if (!element) return { type: name, holds, read };
-  return { type: `${element}[]`, holds, read: read ? (text) => mapNested(readArray(text), read) : readArray };
-}
 
 /** Hands each row on as it arrives, where the driver's own query would gather them all as objects. */
 class Statement extends pg.Query {
   tag = "";
+  hasCopied = false;
   sink: RowSink | undefined;
   known = new Map<number, Type>();
   #readers: (Read | undefined)[] = [];
@@ -73,6 +37,10 @@ class Statement extends pg.Query {
       if (read && fields[index] !== null) fields[index] = read(fields[index] as string);
     }
     this.sink.row(fields);
+  }
+
+  handleCopyData(): void {
+    this.hasCopied = true;
   }
 
   handleCommandComplete({ text }: { text: string }): void {
@@ -108,6 +76,9 @@ export const open: OpenConnection = async (server, reach) => {
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
   });
   const known = new Map<number, Type>();
+  let lastType = 0;
+  let typesReadAt = 0;
+  let mayHaveNewTypes = false;
   let isOpen = true;
   let isBusy = false;
   let closing: Promise<void> | undefined;
@@ -115,7 +86,7 @@ export const open: OpenConnection = async (server, reach) => {
     isOpen = false;
   });
 
-  const run: SqlConnection["run"] = (sql, params, sink) =>
+  const send: SqlConnection["run"] = (sql, params, sink) =>
     new Promise((resolve, reject) => {
       isBusy = true;
       const values = params.map((param) =>
@@ -129,7 +100,10 @@ export const open: OpenConnection = async (server, reach) => {
           reject(error);
         } else if (statement.tag === "ROLLBACK" && /^\s*(commit|end)\b/i.test(sql)) {
           reject(failure("25P02", "the transaction was rolled back, because one of its statements had failed"));
+        } else if (statement.hasCopied) {
+          reject(failure("0A000", "COPY TO STDOUT is not supported; stream a SELECT"));
         } else {
+          mayHaveNewTypes ||= MAKES_TYPES.test(statement.tag);
           resolve({ affected: Number(ROW_COUNT.exec(statement.tag)?.[1] ?? 0) });
         }
       });
@@ -138,11 +112,28 @@ export const open: OpenConnection = async (server, reach) => {
       client.query(statement);
     });
 
+  async function readNewTypes(): Promise<void> {
+    function row([oid, name, element]: unknown[]): void {
+      known.set(Number(oid), typeOf(name as string, element as string));
+      lastType = Math.max(lastType, Number(oid));
+    }
+    mayHaveNewTypes = false;
+    typesReadAt = Date.now();
+    await send(TYPES_AFTER, [lastType], { columns() {}, row });
+  }
+
+  const run: SqlConnection["run"] = (sql, params, sink) => {
+    if (params.length > MAX_PARAMETERS) {
+      return Promise.reject(new TypeError("a statement may have 65,535 parameters; pass arrays, and unnest them"));
+    }
+    // Inside a transaction, a query of ours would come before the user's SET TRANSACTION.
+    const isDue = Date.now() - typesReadAt > TYPES_FRESH_MS && client.getTransactionStatus() === "I";
+    return mayHaveNewTypes || isDue ? readNewTypes().then(() => send(sql, params, sink)) : send(sql, params, sink);
+  };
+
   try {
     await client.connect();
-    const row = ([oid, name, element]: unknown[]): unknown =>
-      known.set(Number(oid), typeOf(name as string, element as string));
-    await run(TYPES, [], { columns() {}, row });
+    await readNewTypes();
   } catch (error) {
     client.connection.stream.destroy();
     const { message } = error as Error;
@@ -157,11 +148,11 @@ export const open: OpenConnection = async (server, reach) => {
     // PostgreSQL itself refuses every statement of a failed transaction.
     hasLostTransaction: () => false,
     async reset(trace) {
-      if (trace === "passing") return void (await run("discard all", []));
+      if (trace === "passing") return void (await send("discard all", []));
       // The status that the driver knows is out of date just after an error.
-      await run("", []);
-      if (client.getTransactionStatus() !== "I") await run("rollback", []);
-      await run("discard all", []);
+      await send("", []);
+      if (client.getTransactionStatus() !== "I") await send("rollback", []);
+      await send("discard all", []);
     },
     isUsable: () => isOpen,
     close() {

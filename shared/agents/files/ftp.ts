@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { isIP } from "node:net";
 import { posix } from "node:path";
 import { PassThrough, Readable } from "node:stream";
+import { TLSSocket } from "node:tls";
 import { Client, type FileInfo, FTPError } from "basic-ftp";
-import { READ_AHEAD_BYTES } from "../bytes.ts";
+import { LRUCache } from "lru-cache";
+import { type Content, READ_AHEAD_BYTES } from "../bytes.ts";
 import { createPool, type Pool, type Pooled, withMember } from "../pool.ts";
 import type { Reach } from "../reach/reach.ts";
 import type { ResolvedAgent } from "../resolve.ts";
@@ -24,6 +27,9 @@ const MAX_CONNECTIONS = 4;
 /** A transfer is silent for as long as logic is busy with something else, so tasks' deadlines are its only timeout. */
 const SIGN_IN_TIMEOUT_MS = 30_000;
 const IMPLICIT_TLS_PORT = 990;
+/** Reading each file of a folder with more entries must not list it each time. */
+const LARGE_FOLDER = 200;
+const LARGE_LISTING_MS = 10_000;
 
 interface Ftp extends Pooled {
   client: Client;
@@ -76,12 +82,25 @@ const ifRefused =
 /** With `./` in front, a name cannot pass for an option or a home folder. */
 const localName = (path: string): string => `./${posix.basename(path)}`;
 
-/** FTP cannot say where a link to a file leads, so none is followed. */
-async function refuseLink({ client }: Ftp, path: string): Promise<void> {
-  const name = posix.basename(path);
-  // Servers read some characters of a name as a pattern, and then the whole folder has to be listed.
-  const listed = await client.list(/[*?[\]{}\\ ]/.test(name) ? "" : `./${name}`).catch(ifRefused([] as FileInfo[]));
-  if (listed.some((entry) => entry.isSymbolicLink && posix.basename(entry.name) === name)) throw outsideRoot(path);
+/** FTP cannot say where a link to a file leads, so none is followed. Only a whole folder's listing shows every link. */
+function createLinkGuard(): (ftp: Ftp, path: string) => Promise<void> {
+  const linksOfLargeFolders = new LRUCache<string, string[]>({ max: 100, ttl: LARGE_LISTING_MS });
+  return async ({ client }, path) => {
+    const { dir, base } = posix.parse(path);
+    let links = linksOfLargeFolders.get(dir);
+    if (!links) {
+      const listed = await client.list().catch(ifRefused([] as FileInfo[]));
+      links = listed.filter(({ isSymbolicLink }) => isSymbolicLink).map(({ name }) => name);
+      if (listed.length > LARGE_FOLDER) linksOfLargeFolders.set(dir, links);
+    }
+    if (links.includes(base)) throw outsideRoot(path);
+  };
+}
+
+/** The driver would end an empty upload before its TLS handshake, which makes servers drop the whole session. */
+async function* onceSecure({ ftp: { dataSocket } }: Client, content: Content): AsyncIterable<Uint8Array> {
+  if (dataSocket instanceof TLSSocket && !dataSocket.authorized) await once(dataSocket, "secureConnect");
+  yield* chunksOf(content);
 }
 
 export function openFtpStore(
@@ -94,6 +113,7 @@ export function openFtpStore(
   const open = (): Promise<Ftp> => openFtp(server, tls, reach);
   const readers = createPool(MAX_CONNECTIONS, open);
   const others = createPool(MAX_CONNECTIONS, open);
+  const refuseLink = createLinkGuard();
 
   const inFolder = <Value>(
     pool: Pool<Ftp>,
@@ -131,7 +151,7 @@ export function openFtpStore(
       try {
         await inFolder(others, folder, signal, async (ftp) => {
           if (!partial) await refuseLink(ftp, path);
-          await ftp.client.uploadFrom(Readable.from(chunksOf(content)), partial ?? localName(path));
+          await ftp.client.uploadFrom(Readable.from(onceSecure(ftp.client, content)), partial ?? localName(path));
           if (partial) await ftp.client.rename(partial, localName(path));
         });
       } catch (error) {

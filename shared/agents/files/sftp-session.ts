@@ -26,10 +26,12 @@ export interface SftpSession {
 
 type Config = ResolvedAgent<"files">["config"];
 
+const STATUS_NAMES = new Map<unknown, string>(
+  Object.entries(ssh2.utils.sftp.STATUS_CODE).map(([name, code]) => [code, name]),
+);
+
 function named(error: Error & { code?: unknown }): Error {
-  return typeof error.code === "number"
-    ? failure(ssh2.utils.sftp.STATUS_CODE[error.code] ?? "FAILURE", error.message)
-    : error;
+  return typeof error.code === "number" ? failure(STATUS_NAMES.get(error.code) ?? "FAILURE", error.message) : error;
 }
 
 function attempt(server: ServerUrl, config: Config, more: ssh2.ConnectConfig, reach: Reach): Promise<SftpSession> {

@@ -67,9 +67,10 @@ export const connect: ConfiguredAgent<"mail">["connect"] = (agent, { reach }) =>
       send: method(mail, async (args, call) => {
         const count = args.to.length + args.cc.length + args.bcc.length;
         call.target = count === 1 ? "1 receiver" : `${count} receivers`;
-        const messageId = await withMember(pool, call.signal, (smtp) =>
-          smtp.send(args, call.bytes ?? new Uint8Array(0)),
-        );
+        let messageId: string | undefined;
+        while (!messageId) {
+          messageId = await withMember(pool, call.signal, (smtp) => smtp.send(args, call.bytes ?? new Uint8Array(0)));
+        }
         call.link("write", node);
         return replyWith({ messageId });
       }),

@@ -10,9 +10,12 @@ import type { Mail } from "./host.ts";
 
 export interface Smtp extends Pooled {
   isSecure: boolean;
-  /** Resolves to the message's id. */
-  send(mail: Mail, attached: Uint8Array): Promise<string>;
+  /** Resolves to the message's id, or to nothing if the server had had enough of this connection and took no mail. */
+  send(mail: Mail, attached: Uint8Array): Promise<string | undefined>;
 }
+
+/** Servers drop a connection that has been idle, or has carried many messages. */
+const WORN_OUT = ["ECONNECTION", "ESOCKET", "421"];
 
 type SmtpError = Error & { code?: string; responseCode?: number; command?: string };
 
@@ -50,6 +53,7 @@ export async function openSmtp(server: ServerUrl, starttls: string, tls: TlsOpti
   });
 
   let isOpen = true;
+  let sentCount = 0;
   let failStep: ((error: Error) => void) | undefined;
   function close(error: Error = failure("ECONNECTION", "the connection was closed")): void {
     if (!isOpen) return;
@@ -77,13 +81,15 @@ export async function openSmtp(server: ServerUrl, starttls: string, tls: TlsOpti
     async send(mail, attached) {
       const message = compose(mail, attached);
       const messageId = message.messageId();
-      const {
-        accepted,
-        rejected,
-        rejectedErrors: [first] = [],
-      } = await step<SMTPConnection.SentMessageInfo>((done) =>
-        smtp.send(message.getEnvelope(), message.createReadStream(), done),
-      );
+      const content = message.createReadStream();
+      const isReused = sentCount++ > 0;
+      const sent = await step<SMTPConnection.SentMessageInfo>((done) =>
+        smtp.send(message.getEnvelope(), content, done),
+      ).catch((error) => {
+        if (!isReused || content.readableEnded || !WORN_OUT.includes(error.code)) throw error;
+      });
+      if (!sent) return undefined;
+      const { accepted, rejected, rejectedErrors: [first] = [] } = sent;
       if (!first) return messageId;
       const text = `the mail went to ${accepted.length} of its receivers, but not to ${rejected.join(", ")}: ${first.response}`;
       // Another attempt would send it again to those who have it.
