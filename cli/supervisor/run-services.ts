@@ -48,7 +48,7 @@ export async function runServices({ names, settings, log, supervised }: RunOptio
   async function report(withMetrics: boolean): Promise<Report> {
     const whyNotReady = [
       stopping && "It is stopping",
-      context.redis.client.status !== "ready" && "Redis cannot be reached",
+      !context.redis.isReady() && "Redis cannot be reached",
       ...[...services.values()].map((service) => service.whyNotReady?.()),
     ].filter((reason) => typeof reason === "string");
     return {

@@ -26,7 +26,11 @@ if held then
   local key = prefix.jobs .. heldName
   local state = redis.call("HMGET", key, "name", "ats", "step")
   -- A step whose reply was lost is sent again.
-  if state[3] == held.step then return "{}" end
+  if state[3] == held.step then
+    -- Only a write waits for a replica, which may still lack the first one.
+    redis.call("HSET", key, "step", held.step)
+    return "{}"
+  end
   local stale = not state[1] or (tonumber(state[2]) or 0) ~= held.turn
   stale = stale or (held.unlocked and redis.call("EXISTS", key .. ":lock") == 1)
   for _, holder in ipairs(#held.ids > 0 and redis.call("HMGET", holders, unpack(held.ids)) or {}) do
@@ -72,10 +76,13 @@ for _, job in ipairs(change.jobs) do
       taken[#taken + 1] = job.id
     elseif not woken[job.line] then
       woken[job.line] = true
-      redis.call("PUBLISH", change.workChannel, change.shard .. " " .. job.line)
+      redis.call("SPUBLISH", change.workChannel, job.line)
     end
   end
 end
+
+-- Only a write waits for a replica, which may still lack the first execution.
+if #duplicates > 0 then redis.call("HINCRBY", journalState, "duplicates", #duplicates) end
 
 local journalBytes
 local results = change.results
@@ -84,7 +91,7 @@ if results then
   redis.call("XADD", journal, "*", "data", entry)
   journalBytes = redis.call("HINCRBY", journalState, "bytes", #entry)
   for _, recent in ipairs(results.recent) do redis.call("SET", prefix.outcome .. recent[1], take(1), "PX", recent[2]) end
-  for _, channel in ipairs(results.inboxes) do redis.call("PUBLISH", channel, take(1)) end
+  for _, channel in ipairs(results.inboxes) do redis.call("SPUBLISH", channel, take(1)) end
 end
 
 if held then

@@ -166,11 +166,8 @@ export function createIntake(parts: {
     pull,
     async start(worker) {
       consumer = worker;
-      await redis.subscribe(channels.work, (message) => {
-        const text = message.toString();
-        const space = text.indexOf(" ");
-        want(lines.named(Number(text.slice(0, space)), text.slice(space + 1)));
-      });
+      for (const shard of lines.shards)
+        await redis.subscribe(channels.work(shard), (name) => want(lines.named(shard, name.toString())));
       const run = (): void => void keepUp().catch((error) => log.debug({ cause: error.message }, "Upkeep failed"));
       upkeep = setInterval(run, lines.upkeepMs);
       redis.onReconnect(run);

@@ -140,9 +140,8 @@ export function createLedger(parts: {
     const { holders, lines, paces, journal, journalState } = shardKeys(shard);
     const args: RedisArgument[] = [""];
     args[0] = JSON.stringify({
-      shard,
       prefix: prefixesOf(shard),
-      workChannel: channels.work,
+      workChannel: channels.work(shard),
       jobs: jobs.map((job) => describeJob(job, args)),
       results: describeResults(change, args),
       held: held && describeHeld(held, endings, args),

@@ -45,7 +45,7 @@ export function notePace(line: Line, computeMs: number): void {
 
 /** Tells workers that the line has a job. The script that opens executions does the same. */
 export async function announceWork(redis: RedisStore, { shard, name }: Line): Promise<void> {
-  await redis.client.publish(channels.work, `${shard} ${name}`);
+  await redis.client.spublish(channels.work(shard), name);
 }
 
 export async function openLines(redis: RedisStore, settings: Pick<Settings, "shards" | "lease">): Promise<Lines> {

@@ -53,7 +53,7 @@ export async function openQueue(parts: {
   const lines = await openLines(redis, settings);
   const reader = createReader(redis, lines);
   const pressure = createPressure({ redis, limits: settings, closed: closing.signal });
-  const outcomes = await createOutcomes({ redis, reader, history, closed: closing.signal });
+  const outcomes = await createOutcomes({ redis, shards: lines.shards, reader, history, closed: closing.signal });
   const apply = createLedger({ redis, leaseMs: lines.leaseMs, outcomes, pressure });
   const intake = createIntake({ redis, log, lines, apply, reader, pressure });
   const cancel = createCancel({ redis, reader, apply });

@@ -43,11 +43,12 @@ export interface Outcomes {
 
 export async function createOutcomes(parts: {
   redis: RedisStore;
+  shards: number[];
   reader: Reader;
   history: Pick<HistoryClient, "outcome">;
   closed: AbortSignal;
 }): Promise<Outcomes> {
-  const { redis, reader, history, closed } = parts;
+  const { redis, shards, reader, history, closed } = parts;
   const waits = new Map<string, Wait>();
   let ticking = false;
 
@@ -127,12 +128,14 @@ export async function createOutcomes(parts: {
     return !outcome || outcome.completedAt || waitMs <= 0 ? outcome : listen(id, waitMs);
   }
 
-  await redis.subscribe(channels.inbox(redis.instanceId), (message) => {
+  function receive(message: Buffer): void {
     for (const item of JSON.parse(message.toString()) as (Outcome | string)[]) {
       if (typeof item === "string") void fetch(item);
       else deliver(item);
     }
-  });
+  }
+
+  for (const shard of shards) await redis.subscribe(channels.inbox(shard, redis.instanceId), receive);
   redis.onReconnect(() => {
     for (const wait of waits.values()) wait.checkedAt = 0;
   });
@@ -156,7 +159,7 @@ export async function createOutcomes(parts: {
         const small = text.length <= SMALL_BYTES;
         if (polled || !small) recent.push({ id: execution.id, ttl: small ? 10_000 : 3_000, text });
         if (!remote) continue;
-        const channel = channels.inbox(entry.replyTo as string);
+        const channel = channels.inbox(shardOf(execution.id), entry.replyTo as string);
         if (!messages.has(channel)) messages.set(channel, []);
         messages.get(channel)?.push(small ? text : `"${execution.id}"`);
       }

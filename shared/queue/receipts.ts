@@ -1,4 +1,5 @@
 import { Problem } from "../model/problem.ts";
+import { shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import type { Entry } from "./entry.ts";
 import type { Applied, Claim } from "./ledger.ts";
@@ -13,7 +14,7 @@ export interface Pending extends Entry, Pick<Receipt, "outcome"> {
   reject(problem: Problem): void;
 }
 
-export const isReachable = (redis: RedisStore, _shard: number): boolean => redis.isReady();
+export const isReachable = (redis: RedisStore, shard: number): boolean => redis.isReady(shardKeys(shard).holders);
 
 export const unavailable = (): Problem =>
   new Problem(503, "The queue cannot be reached, and nothing was accepted. Try again shortly.", { retryAfter: 1 });

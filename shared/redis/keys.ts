@@ -1,13 +1,15 @@
 // Every Redis key and channel is named here. Keys with the same {tag} live on one node of a Redis Cluster, so one script
 // may use them together.
 
+import { shardTag } from "./shard-tag.ts";
+
 const tagged =
   (tag: string) =>
   (...parts: (string | number)[]): string =>
     `lr:{${tag}}:${parts.join(":")}`;
 
 function nameShardKeys(shard: number) {
-  const key = tagged(`s${shard}`);
+  const key = tagged(shardTag(shard));
   return {
     /** Stream of finished work on its way to history. */
     journal: key("journal"),
@@ -28,6 +30,9 @@ function nameShardKeys(shard: number) {
     outcome: key("outcome", ""),
     claim: key("claim", ""),
     jobs: key("jobs"),
+    /** For `channels`. */
+    work: key("work"),
+    inbox: key("inbox", ""),
   };
 }
 
@@ -57,9 +62,10 @@ export const unitKey = tagged("unit");
 
 export const channels = {
   catalog: "lr:catalog",
-  /** Tells workers which line has work. */
-  work: "lr:work",
   cancel: "lr:cancel",
+  // These two are sharded, since a Redis Cluster sends any other message to all of its nodes.
+  /** Tells workers which line has work. */
+  work: (shard: number): string => shardKeys(shard).work,
   /** Messages for one process. */
-  inbox: (instanceId: string): string => `lr:inbox:${instanceId}`,
+  inbox: (shard: number, instanceId: string): string => shardKeys(shard).inbox + instanceId,
 };

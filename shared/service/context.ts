@@ -4,13 +4,16 @@ import { openQueue } from "../queue/open.ts";
 import { connectRedis } from "../redis/store.ts";
 import { checkRedis } from "./redis-check.ts";
 import type { ServiceContext } from "./service.ts";
+import { CLUSTER_SHARDS } from "./settings.ts";
 
 export type OwnParts = Pick<ServiceContext, "settings" | "log" | "metrics" | "controlServer">;
 
 /** Adds the stores to what a process has of its own. It waits for Redis, however long that takes. */
 export async function createContext(own: OwnParts): Promise<ServiceContext & { close(): Promise<void> }> {
-  const { settings, log, metrics, controlServer } = own;
-  const redis = await connectRedis({ url: settings.redisUrl, log });
+  const { log, metrics, controlServer } = own;
+  const redis = await connectRedis({ url: own.settings.redisUrl, log });
+  const spreads = redis.client.isCluster && own.settings.hasDefaultShards;
+  const settings = spreads ? { ...own.settings, shards: CLUSTER_SHARDS } : own.settings;
   await checkRedis(redis, log);
   const history = createHistoryClient({ redis, url: () => settings.historyUrl ?? controlServer.listeningOrigin });
   const [catalog, queue] = await Promise.all([
@@ -19,6 +22,7 @@ export async function createContext(own: OwnParts): Promise<ServiceContext & { c
   ]);
   return {
     ...own,
+    settings,
     redis,
     catalog,
     queue,

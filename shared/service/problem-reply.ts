@@ -3,6 +3,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import type { ZodError } from "zod";
 import { Problem } from "../model/problem.ts";
+import { NO_REPLICA } from "../redis/replicas.ts";
 
 /** The RFC 9457 document for a problem. */
 export function problemDocument({ status, message, extra }: Problem): Record<string, unknown> {
@@ -18,7 +19,9 @@ export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply
 }
 
 // ioredis gives these failures no code or class of their own.
-const REDIS_AWAY = /^(Stream isn't writeable|Connection is closed|Reached the max retries per request|LOADING )/;
+const REDIS_AWAY = new RegExp(
+  `^(Stream isn't writeable|Connection is closed|Reached the max retries per request|Cluster isn't ready|Too many Cluster redirections|${NO_REPLICA}|(LOADING|CLUSTERDOWN|READONLY|NOREPLICAS) )`,
+);
 
 /** Undefined for a fault of our own, whose text is not for callers. */
 function problemOf(error: Error): Problem | undefined {

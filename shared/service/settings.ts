@@ -5,6 +5,8 @@ import { Problem } from "../model/problem.ts";
 import { settingName } from "../model/setting-name.ts";
 import { duration } from "../model/units.ts";
 
+export const CLUSTER_SHARDS = 8;
+
 const port = z.coerce.number().int().min(0).max(65_535);
 const count = z.coerce.number().int().min(1);
 const list = z.string().transform((items) =>
@@ -15,7 +17,9 @@ const list = z.string().transform((items) =>
 );
 
 export const settingsSchema = z.object({
-  redisUrl: z.string().describe("redis://, rediss://, or the path of a Unix socket"),
+  redisUrl: z
+    .string()
+    .describe("redis:// or rediss:// for a server or a [cluster](cluster.md), or the path of a Unix socket"),
   clickhouseUrl: z.string().optional().describe("http(s):// for a server, or chdb:DIRECTORY; only `history` needs it"),
   historyUrl: z.string().optional().describe("The control port of `history`, when it runs in another process"),
   host: z.string().default("127.0.0.1").describe("The address to listen on"),
@@ -32,7 +36,12 @@ export const settingsSchema = z.object({
   noProxy: z.string().optional().describe("Hosts that agents reach without a proxy; by default `NO_PROXY`"),
   openlineageUrl: z.url().optional().describe("An OpenLineage endpoint to send runs to"),
   openlineageToken: z.string().optional().describe("The bearer token for that endpoint"),
-  shards: count.max(MAX_SHARDS).default(1).describe("Shards of the queue; fixed when an installation first starts"),
+  shards: count
+    .max(MAX_SHARDS)
+    .default(1)
+    .describe(
+      `Shards of the queue, by default ${CLUSTER_SHARDS} on a Redis Cluster; fixed when an installation first starts`,
+    ),
   slots: count.default(4096).describe("Tasks that one worker holds at once"),
   lease: duration
     .pipe(z.number().min(500, "at least 500ms"))
@@ -45,7 +54,10 @@ export const settingsSchema = z.object({
     .describe("trace, debug, info, warn, error or silent"),
   ...limits.shape,
 });
-export type Settings = z.output<typeof settingsSchema>;
+export type Settings = z.output<typeof settingsSchema> & {
+  /** Whether `shards` is only the default, which depends on the kind of Redis. */
+  hasDefaultShards?: boolean;
+};
 
 /** Variables that other programs read too. */
 const STANDARD_NAMES: Record<string, string[]> = {
@@ -60,7 +72,7 @@ export function readSettings(environment: Record<string, string | undefined>): S
     [settingName(key), ...(STANDARD_NAMES[key] ?? [])].map((name) => environment[name]).find(Boolean),
   ]);
   const { data, error } = settingsSchema.safeParse(Object.fromEntries(given));
-  if (data) return data;
+  if (data) return { ...data, hasDefaultShards: !environment[settingName("shards")] };
   throw new Problem(
     400,
     error.issues.map(({ path, message }) => `${settingName(String(path[0]))}: ${message}`).join("\n"),

@@ -26,15 +26,23 @@ export function exposeStoreMetrics({ metrics, queue, redis }: ServiceContext): v
     ({ oldestAt }) => (Date.now() - oldestAt) / 1000,
   );
 
-  const fromInfo = (name: string, help: string, field: string): Gauge =>
+  const fromInfo = (name: string, help: string, section: string, field: string): Gauge =>
     new Gauge({
       name,
       help,
+      labelNames: ["node"],
       registers: [metrics],
       async collect() {
-        this.set(Number(new RegExp(`^${field}:(\\d+)`, "m").exec(await redis.client.info("memory"))?.[1] ?? 0));
+        const servers = redis.servers("master");
+        const infos = await Promise.all(servers.map((server) => server.info(section)));
+        this.reset();
+        for (const [index, { options }] of servers.entries()) {
+          const value = new RegExp(`^${field}:(\\d+)`, "m").exec(infos[index] as string)?.[1];
+          this.labels(options.path ? "socket" : `${options.host}:${options.port}`).set(Number(value ?? 0));
+        }
       },
     });
-  fromInfo("logicrail_redis_memory_bytes", "Memory that Redis uses", "used_memory");
-  fromInfo("logicrail_redis_memory_limit_bytes", "Its maxmemory, or 0 if it has none", "maxmemory");
+  fromInfo("logicrail_redis_memory_bytes", "Memory that each primary of Redis uses", "memory", "used_memory");
+  fromInfo("logicrail_redis_memory_limit_bytes", "Its maxmemory, or 0 if it has none", "memory", "maxmemory");
+  fromInfo("logicrail_redis_replicas", "Replicas that are connected to it", "replication", "connected_slaves");
 }

@@ -24,7 +24,7 @@ interface Server {
   start(): Promise<void>;
 }
 
-function serverFaults(name: string, server: Server, outputs: string[]): Fault[] {
+export function serverFaults(name: string, server: Server, outputs: string[]): Fault[] {
   const stopFault = (verb: string, signal: NodeJS.Signals): Fault => ({
     name: `${verb} ${name}`,
     async strike(lastsMs) {

@@ -37,6 +37,11 @@ export function backupRoutes({ redis, history, settings }: ServiceContext): Rout
       audit: "backup.create",
       response: "application/x-tar",
       async handle() {
+        if ("nodes" in redis.client)
+          throw new Problem(
+            501,
+            "A Redis Cluster has no snapshot of one moment. Back up its nodes and ClickHouse with their own tools.",
+          );
         const { options } = redis.client;
         const taken = Promise.withResolvers<void>();
         const spooled = Promise.withResolvers<Awaited<ReturnType<typeof spool>>>();

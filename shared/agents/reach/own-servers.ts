@@ -1,5 +1,4 @@
 import { hostname, networkInterfaces } from "node:os";
-import type { Cluster } from "ioredis";
 import { unitKey } from "../../redis/keys.ts";
 import type { RedisStore } from "../../redis/store.ts";
 import type { Settings } from "../../service/settings.ts";
@@ -83,7 +82,7 @@ export function watchServers({
     });
     announced = found;
     const all = [...serversIn(settings), ...found.map((text): NamedServer => JSON.parse(text))];
-    const redisNodes = "nodes" in redis.client ? (redis.client as unknown as Cluster).nodes() : [];
+    const redisNodes = "nodes" in redis.client ? redis.client.nodes() : [];
     for (const { options } of redisNodes)
       all.push({ what: "Redis", host: options.host ?? "", port: options.port ?? 0 });
     return all.filter(({ machine }) => machine === undefined || machine === hostname());
