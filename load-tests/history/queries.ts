@@ -44,6 +44,12 @@ export const QUERIES: Query[] = [
     isRight: hasPage,
   },
   {
+    name: "a page of the executions that are arriving",
+    target: 10,
+    path: () => "/executions?project=bench&status=success&from=7d",
+    isRight: hasPage,
+  },
+  {
     name: "a page of events by label",
     target: 10,
     path: ({ round }) => `/events?project=bench&label=Label${round % 20}`,
@@ -76,7 +82,7 @@ export const QUERIES: Query[] = [
     isRight: hasNodes,
   },
   { name: "an execution's events", path: ({ id }) => `/events?execution=${id}`, isRight: hasItems },
-  { name: "name completion", path: ({ hub }) => `/lineage/nodes?prefix=${hub}1`, isRight: hasItems },
+  { name: "name completion", path: ({ round }) => `/lineage/nodes?prefix=node-${round + 1}`, isRight: hasItems },
 ];
 
 export interface Measured {

@@ -34,6 +34,10 @@ const COMMON_SETTINGS: EngineSettings = {
   compile_expressions: 0,
   compile_aggregate_expressions: 0,
   compile_sort_description: 0,
+  // Most queries read a few granules, and handing each read to another thread takes longer than the read.
+  local_filesystem_read_method: "pread",
+  // A page opens only the parts that it reaches.
+  read_in_order_use_virtual_row: 1,
 };
 
 function problemOf(error: unknown, { maxQueryTime, maxQueryMemory }: QueryLimits): unknown {

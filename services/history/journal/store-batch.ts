@@ -70,7 +70,7 @@ export async function storeBatch(options: Options): Promise<Stored | undefined> 
   if (!lease || !range) return undefined;
   const { batch, firstId, lastId, bytes } = range;
 
-  for (const rows of batch.finish()) {
+  for (const [index, rows] of batch.finish().entries()) {
     const queryId = `logicrail-${shard}-${firstId}-${rows.table}`;
     if (lease.pending) {
       await database.check(sql`SELECT 1`, queryId);
@@ -78,7 +78,9 @@ export async function storeBatch(options: Options): Promise<Stored | undefined> 
       if ((await database.check(rows.proof())).length > 0) continue;
     }
     const deadline = await deadlineOf(database);
-    if (!(await stream.record(lease, lastId))) return undefined;
+    // Nobody can take the embedded engine's lease, so it needs no renewing.
+    const isRecorded = database.exclusive && (index > 0 || lease.pending);
+    if (!isRecorded && !(await stream.record(lease, lastId))) return undefined;
     await database.insert({ table: rows.table, queryId, block: withDeadline(rows.block(), deadline) });
   }
 

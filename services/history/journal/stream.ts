@@ -35,6 +35,11 @@ export interface JournalStream {
   state(): Promise<JournalState>;
   /** When the oldest waiting entry was journaled, by Redis's clock. */
   oldestAt(): Promise<number | undefined>;
+  /** The entries past the id `after`, with the oldest id that waits ("" if none). Undefined past `maxBytes` in all. */
+  peek(options: {
+    after?: string;
+    maxBytes: number;
+  }): Promise<{ serial: number; oldestId: string; entries: Entry[] } | undefined>;
   /** Sets `serial` if Redis has none, as after a restore. */
   resume(serial: number): Promise<void>;
   /** Undefined if nothing is waiting, or another has the lease. */
@@ -54,6 +59,7 @@ export function openStream(redis: RedisStore, shard: number): JournalStream {
   };
   const state = run<[number, number, number, number]>("state");
   const lease = run<[number, number, number, Buffer] | null>("lease");
+  const peek = run<[number, Buffer, [Buffer, [Buffer, Buffer]][]] | null>("peek");
   const record = run<number>("record");
   const commit = run<number>("commit");
 
@@ -65,6 +71,12 @@ export function openStream(redis: RedisStore, shard: number): JournalStream {
     async oldestAt() {
       const [oldest] = await redis.client.xrangeBuffer(journal, "-", "+", "COUNT", 1);
       return oldest && Number.parseInt(String(oldest[0]), 10);
+    },
+    async peek({ after, maxBytes }) {
+      const reply = await peek(after ? `(${after}` : "-", maxBytes);
+      if (!reply) return undefined;
+      const entries = reply[2].map(([id, [, data]]) => ({ id: String(id), data }));
+      return { serial: reply[0], oldestId: String(reply[1]), entries };
     },
     resume: async (serial) => void (await redis.client.hsetnx(journalState, "serial", serial)),
     async lease({ force }) {

@@ -9,6 +9,7 @@ import { repeat } from "../repeat.ts";
 import { journalMetrics } from "./metrics.ts";
 import { storeBatch } from "./store-batch.ts";
 import { type JournalStream, LEASE_MS, openStream } from "./stream.ts";
+import { type Concern, watchUnstored } from "./unstored.ts";
 
 /** Fewer, larger inserts cost less. A query never waits for this timer. */
 const FLUSH_EVERY_MS = 2000;
@@ -20,9 +21,15 @@ const PARALLEL_BATCHES = 4;
 /** For each shard, how many tasks and events it has stored. */
 export type Position = number[];
 
+/**
+ * Resolves once ClickHouse holds all that was in the journal when the query arrived and that concerns it: by default,
+ * everything. Rejects with a 503 if that takes too long.
+ */
+export type CatchUp = (concern?: Concern) => Promise<Position>;
+
 export interface Writer {
-  /** Resolves once ClickHouse holds all that is in the journal now. Rejects with a 503 if that takes too long. */
-  catchUp(): Promise<Position>;
+  /** Notes what is in the journal as a query arrives. */
+  arrive(): Promise<CatchUp>;
   /** What is stored already. */
   position(): Promise<Position>;
   /** Runs `work` between two batches. Only the embedded engine, which stores one at a time, is held still by it. */
@@ -37,6 +44,7 @@ type Context = Pick<ServiceContext, "redis" | "settings" | "log" | "metrics">;
 export async function startWriter(context: Context, database: Database): Promise<Writer> {
   const { redis, settings, log } = context;
   const streams = Array.from({ length: settings.shards }, (_, shard) => openStream(redis, shard));
+  const watchers = streams.map(watchUnstored);
   const metrics = journalMetrics(context.metrics, streams);
   const turns = createPool(database.exclusive ? 1 : PARALLEL_BATCHES, async () => true);
   const storing = new Map<number, Promise<boolean>>();
@@ -94,10 +102,19 @@ export async function startWriter(context: Context, database: Database): Promise
   const flusher = repeat(FLUSH_EVERY_MS, () => drainAll().catch(() => {}));
 
   return {
-    async catchUp() {
-      const reached = await drainAll();
+    async arrive() {
+      const unstored = await Promise.all(watchers.map((look) => look()));
+      const drained: Promise<number>[] = [];
       await database.syncReplica();
-      return reached;
+      return (concern) =>
+        Promise.all(
+          streams.map((stream, shard) => {
+            const waiting = unstored[shard];
+            if (!drained[shard] && waiting && !waiting.entries.some(concern ?? Boolean)) return waiting.serial;
+            drained[shard] ??= drain(stream, shard).then((serial) => database.syncReplica().then(() => serial));
+            return drained[shard];
+          }),
+        );
     },
     position,
     between: (work) => turns.use(work),

@@ -39,6 +39,11 @@ CREATE TABLE IF NOT EXISTS executions (
   INDEX by_key key TYPE bloom_filter GRANULARITY 8,
   INDEX by_parent parent_id TYPE minmax GRANULARITY 8,
   INDEX by_replayed replay_of TYPE minmax GRANULARITY 8,
+  PROJECTION counts (
+    SELECT intDiv(completed_at, 3600000) AS completed_hour, intDiv(created_at, 3600000) AS created_hour,
+      project, trigger, processes, status, task_statuses, count()
+    GROUP BY completed_hour, created_hour, project, trigger, processes, status, task_statuses
+  ),
   CONSTRAINT in_time CHECK deadline = 0 OR deadline > toUnixTimestamp64Milli(now64())
 ) ENGINE = MergeTree
 PARTITION BY intDiv(completed_at, 86400000)
