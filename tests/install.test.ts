@@ -1,6 +1,6 @@
 // `npm test -- --mode install`. When the tests run as root, the package is installed and used by another user.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -8,8 +8,6 @@ import { beforeAll, expect, test } from "vitest";
 import { findProgram } from "../infra/toolchain/find-program.js";
 import { startChild } from "./support/child.ts";
 import { ROOT } from "./support/cli.ts";
-import { tempFolder } from "./support/folder.ts";
-import { call } from "./support/http.ts";
 import { UNPRIVILEGED, unprivilegedFolder } from "./support/servers/unprivileged.ts";
 
 const home = join(unprivilegedFolder(), "a user's home");
@@ -18,10 +16,18 @@ const exec = async (command, args, options) =>
 
 let asUser;
 beforeAll(async () => {
-  const PATH = [process.execPath, await findProgram("valkey-server")].map(dirname).concat(process.env.PATH.split(delimiter));
-  const inherited = Object.keys(process.env).map((name) => [name, /^(NODE_EXTRA|SSL_|\w+_PROXY$)/i.test(name) ? process.env[name] : undefined]);
+  const PATH = [process.execPath, await findProgram("valkey-server")]
+    .map(dirname)
+    .concat(process.env.PATH.split(delimiter));
+  const inherited = Object.keys(process.env).map((name) => [
+    name,
+    /^(NODE_EXTRA|SSL_|\w+_PROXY$)/i.test(name) ? process.env[name] : undefined,
+  ]);
   const npm = await Promise.all(
-    ["registry", "cafile"].map(async (key) => [`npm_config_${key}`, (await exec("npm", ["config", "get", key])).replace(/^null$/, "")]),
+    ["registry", "cafile"].map(async (key) => [
+      `npm_config_${key}`,
+      (await exec("npm", ["config", "get", key])).replace(/^null$/, ""),
+    ]),
   );
   const env = {
     ...Object.fromEntries([...inherited, ...npm]),
@@ -48,7 +54,8 @@ async function commitCheckout() {
   for (const file of files.split("\0").filter((each) => each && existsSync(join(ROOT, each))))
     cpSync(join(ROOT, file), join(repository, file));
   if (UNPRIVILEGED.uid) await exec("chown", ["-R", `${UNPRIVILEGED.uid}`, repository]);
-  const git = (...args) => exec("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], { ...asUser, cwd: repository });
+  const git = (...args) =>
+    exec("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], { ...asUser, cwd: repository });
   await git("init");
   await git("add", ".");
   await git("commit", "-m", "Test");
@@ -58,28 +65,31 @@ async function commitCheckout() {
 test.concurrent.each([
   ["a tarball", packTarball],
   ["a git URL", commitCheckout],
-])("installed from %s, it makes, checks, tests and serves a project, with Studio", { timeout: 600_000 }, async (name, sourceOf) => {
-  const cwd = join(home, `from ${name}`);
-  await exec("mkdir", [cwd], asUser);
-  const options = { ...asUser, cwd, env: { ...asUser.env, LOGICRAIL_DATA: join(cwd, "the data") } };
-  await exec("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", await sourceOf()], options);
-  const bin = join(cwd, "node_modules", ".bin", "logicrail");
-  const logicrail = async (...args) => JSON.parse(await exec(bin, [...args, "--json"], options));
+])(
+  "installed from %s, it makes, checks, tests and serves a project, with Studio",
+  { timeout: 600_000 },
+  async (name, sourceOf) => {
+    const cwd = join(home, `from ${name}`);
+    await exec("mkdir", [cwd], asUser);
+    const options = { ...asUser, cwd, env: { ...asUser.env, LOGICRAIL_DATA: join(cwd, "the data") } };
+    await exec("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", await sourceOf()], options);
+    const bin = join(cwd, "node_modules", ".bin", "logicrail");
+    const logicrail = async (...args) => JSON.parse(await exec(bin, [...args, "--json"], options));
 
-  await logicrail("init", "shop");
-  const up = await startChild(bin, ["up", "shop", "--port", "0", "--control-port", "0"], options);
-  expect(await logicrail("check", "shop")).toMatchObject({ project: "shop" });
-  expect(await logicrail("test", "shop")).toMatchObject({ passed: 2, failed: 0 });
-  const localFile = join(cwd, "the data", "local.json");
-  await up.until(() => existsSync(localFile), 120_000);
-  const { gatewayUrl, controlUrl } = JSON.parse(readFileSync(localFile, "utf8"));
+    await logicrail("init", "shop");
+    const up = await startChild(bin, ["up", "shop", "--port", "0", "--control-port", "0"], options);
+    expect(await logicrail("check", "shop")).toMatchObject({ project: "shop" });
+    expect(await logicrail("test", "shop")).toMatchObject({ passed: 2, failed: 0 });
+    const localFile = join(cwd, "the data", "local.json");
+    await up.until(() => existsSync(localFile), 120_000);
+    const { gatewayUrl } = JSON.parse(readFileSync(localFile, "utf8"));
 
-  expect((await logicrail("run", "shop/greeting")).data).toEqual({ message: "Hello, World!" });
-  const script = `import { createClient } from "logicrail/client";
+    expect((await logicrail("run", "shop/greeting")).data).toEqual({ message: "Hello, World!" });
+    const script = `import { createClient } from "logicrail/client";
     console.log((await createClient({ url: "${gatewayUrl}" }).run("/shop/greeting", { name: "Ada" })).data.message);`;
-  expect(await exec("node", ["--input-type=module", "-e", script], options)).toBe("Hello, Ada!");
-  expect((await logicrail("events", "--label", "Greeted")).total).toBe(2);
+    expect(await exec("node", ["--input-type=module", "-e", script], options)).toBe("Hello, Ada!");
+    expect((await logicrail("events", "--label", "Greeted")).total).toBe(2);
 
-  //STUDIO
-  expect(await up.stop()).toBe(0);
-});
+    expect(await up.stop()).toBe(0);
+  },
+);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { globSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -232,7 +232,7 @@ test("a value with no matcher matches what equals it, and nothing else", () => {
 describe("the examples", () => {
   const folders = readdirSync(join(ROOT, "examples"))
     .map((name) => join(ROOT, "examples", name))
-    .filter((folder) => existsSync(join(folder, "logicrail.yaml")));
+    .filter((folder) => globSync("**/*.test.yaml", { cwd: folder }).length > 0);
 
   test.each(folders)("%s has passing cases for each data process", async (folder) => {
     const verdicts = await run(folder, { library: folders.filter((each) => each !== folder) });

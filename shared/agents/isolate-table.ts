@@ -7,6 +7,7 @@ export const ISOLATE_HALVES: Record<string, string[]> = {
   database: ["DatabaseAgent"],
   files: ["FileStorageAgent"],
   mail: ["MailAgent", "Mail"],
+  kafka: ["KafkaAgent"],
   "local-storage": ["LocalStorageAgent"],
   "event-search": ["search", "searchWithPattern"],
 };
