@@ -43,6 +43,7 @@ export class AttemptRun {
     try {
       if (this.#over) return undefined;
       const made = (progress.tasks[position] as TaskProgress).attempts.length + 1;
+      if (worker.tracing) this.#task.span = worker.tracing.startAttempt(entry.execution, position, made);
       this.#running = worker.sandbox.run({
         process,
         plan: entry.execution.plan,
@@ -58,6 +59,7 @@ export class AttemptRun {
       const { attempt, result, computeMs } = outcome;
       const closing = this.#host?.close(attempt.logics);
       if (closing) await closing;
+      this.#task.span?.end(attempt);
       notePace(batch.line, computeMs);
       worker.metrics.attempted(held.release.project, process.name, attempt);
 

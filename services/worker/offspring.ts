@@ -11,10 +11,15 @@ import { packJobs } from "../../shared/queue/jobs.ts";
 import type { NewJob } from "../../shared/queue/ledger.ts";
 import type { HeldTask } from "./parts.ts";
 
-export function createOffspring({ held, process }: HeldTask, plan: Plan, payload: Payload, awaited = false): Entry {
+export function createOffspring(
+  { held, process, span }: HeldTask,
+  plan: Plan,
+  payload: Payload,
+  awaited = false,
+): Entry {
   const { id: parentId, depth = 0 } = held.entry.execution;
   const source = processNode(held.release.project, process.name);
-  const submission = { plan, payload, parentId, depth: depth + 1, source, awaited };
+  const submission = { plan, payload, parentId, depth: depth + 1, source, awaited, trace: span?.headers };
   return createEntry(submission, held.batch.line.shard, held.worker.redis.instanceId);
 }
 

@@ -5,11 +5,13 @@ import type { Entry } from "../../shared/queue/entry.ts";
 import type { Progress } from "../../shared/queue/progress.ts";
 import type { AttemptRequest, RunningAttempt } from "../../shared/sandbox/task.ts";
 import type { ServiceContext } from "../../shared/service/service.ts";
+import type { AttemptSpan } from "../../shared/telemetry/tracing.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 import type { Permits } from "./permits.ts";
 import type { Seat } from "./slots.ts";
 
-export interface WorkerParts extends Pick<ServiceContext, "settings" | "log" | "redis" | "catalog" | "queue"> {
+export interface WorkerParts
+  extends Pick<ServiceContext, "settings" | "log" | "redis" | "catalog" | "queue" | "tracing"> {
   sandbox: { run(request: AttemptRequest): RunningAttempt };
   agents: Agents;
   permits: Permits;
@@ -31,4 +33,5 @@ export interface HeldTask {
   position: number;
   id: string;
   process: DataProcess;
+  span?: AttemptSpan;
 }

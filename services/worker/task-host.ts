@@ -47,9 +47,9 @@ export class Host implements TaskHost {
     if (!isKept || this.#closed) throw failure("ABORTED", "The task has ended");
     if (call.agent === "process") return this.#invoke(call);
 
-    const { held, process, id: taskId } = this.#task;
+    const { held, process, id: taskId, span } = this.#task;
     const link = this.#link.bind(this);
-    const scope = { release: held.release, process, executionId: held.entry.execution.id, taskId, link };
+    const scope = { release: held.release, process, executionId: held.entry.execution.id, taskId, link, span };
     this.#session ??= held.worker.agents.open(scope);
     return this.#session.call(call);
   }
@@ -87,6 +87,7 @@ export class Host implements TaskHost {
 
   async #invoke({ logic, json }: HostCall): Promise<Message> {
     const record: CallRecord = { agent: "process", call: "invoke", target: "", startedAt: Date.now(), durationMs: 0 };
+    const span = this.#task.span?.startCall(logic, "process");
     this.#invocations ??= [];
     if (this.#invocations.length < KEPT_INVOCATIONS) this.#invocations.push([logic, record]);
     try {
@@ -103,6 +104,7 @@ export class Host implements TaskHost {
       throw callError(error, { name: "process", method: "invoke" });
     } finally {
       record.durationMs = Date.now() - record.startedAt;
+      span?.end(record);
     }
   }
 }

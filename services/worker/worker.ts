@@ -20,10 +20,10 @@ const LOSSES_TO_FAIL = 8;
 
 /** Takes batches from the queue and runs their executions, until it is stopped. */
 export async function startWorker(
-  context: Pick<ServiceContext, "settings" | "log" | "metrics" | "redis" | "catalog" | "queue">,
+  context: Pick<ServiceContext, "settings" | "log" | "metrics" | "redis" | "catalog" | "queue" | "tracing">,
   { sandbox, agents }: Pick<WorkerParts, "sandbox" | "agents">,
 ): Promise<Service> {
-  const { settings, log, redis, catalog, queue } = context;
+  const { settings, log, redis, catalog, queue, tracing } = context;
   const { intake, lines, reader } = queue.working;
   const permits = createPermits({ redis, lines, reader });
   const slots = createSlots({
@@ -33,7 +33,7 @@ export async function startWorker(
     onRoom: intake.pull,
   });
   const metrics = createWorkerMetrics(context.metrics, slots);
-  const worker: WorkerParts = { settings, log, redis, catalog, queue, sandbox, agents, permits, metrics };
+  const worker: WorkerParts = { settings, log, redis, catalog, queue, tracing, sandbox, agents, permits, metrics };
   const runs = new Map<string, ExecutionRun>();
   // Word of a cancellation can overtake the job that it is about.
   const cancelled = new LRUCache<string, true>({ max: 10_000, ttl: 10_000 });

@@ -2,12 +2,14 @@ import type { EmittedEvent } from "../model/event.ts";
 import type { CallRecord } from "../model/execution.ts";
 import type { DataProcess, Release } from "../model/release.ts";
 import type { HostCall, Message } from "../sandbox/task.ts";
+import type { AttemptSpan } from "../telemetry/tracing.ts";
 
 export interface TaskScope {
   release: Release;
   process: DataProcess;
   executionId: string;
   taskId: string;
+  span?: AttemptSpan;
   /** Adds an automatic lineage edge to the task's events. */
   link(edge: Pick<EmittedEvent, "label" | "source" | "target">, logic: number): void;
 }

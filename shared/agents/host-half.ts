@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { AgentConfig } from "../model/agents.ts";
 import type { Message } from "../sandbox/task.ts";
 import type { ServiceContext } from "../service/service.ts";
+import type { CallSpan } from "../telemetry/tracing.ts";
 import type { TaskScope } from "./agents.ts";
 import type { Reach } from "./reach/reach.ts";
 import type { ResolvedAgent } from "./resolve.ts";
@@ -28,6 +29,8 @@ export interface Call {
   upload: AsyncIterable<Uint8Array> | undefined;
   /** Aborted when logic gives the call up, or the task ends. */
   signal: AbortSignal;
+  /** Present if tracing is on. Its headers go with what the call sends. */
+  span?: CallSpan;
   /** What the task's history shows the call as acting on. Set it before anything can fail. */
   target: string;
   /** Adds a lineage edge from a node that was read, or to one that was written. */

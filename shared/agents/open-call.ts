@@ -1,5 +1,6 @@
 import { PassThrough } from "node:stream";
 import type { Message } from "../sandbox/task.ts";
+import type { CallSpan } from "../telemetry/tracing.ts";
 import type { TaskScope } from "./agents.ts";
 import { READ_AHEAD_BYTES } from "./bytes.ts";
 import type { Call, Kept } from "./host-half.ts";
@@ -22,6 +23,7 @@ export class OpenCall implements Call {
   readonly method: string;
   readonly bytes: Uint8Array | undefined;
   readonly upload: PassThrough | undefined;
+  readonly span: CallSpan | undefined;
   target = "";
   /** The agent's name in the project, or its type if it is built in. */
   name: string;
@@ -45,6 +47,7 @@ export class OpenCall implements Call {
     this.name = agent;
     this.method = method;
     this.bytes = bytes;
+    this.span = task.scope.span?.startCall(logic, agent);
     this.upload = hasUpload ? new PassThrough({ highWaterMark: READ_AHEAD_BYTES }).on("error", () => {}) : undefined;
   }
 

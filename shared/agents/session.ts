@@ -70,6 +70,7 @@ export function openSession(
     };
     if (error !== undefined) record.error = explain(error, call.agent).reason;
     log.add(call.logic, record);
+    call.span?.end(record);
     if (call.isKnown) countCall(call.type, call.method, durationMs, error !== undefined);
   }
 

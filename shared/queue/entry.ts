@@ -21,5 +21,6 @@ export function createEntry(submission: Submission, shard: number, instanceId: s
   if (parentId) execution.parentId = parentId;
   if (replayOf) execution.replayOf = replayOf;
   if (depth) execution.depth = depth;
+  if (submission.trace) execution.trace = submission.trace;
   return { execution, payload, replyTo: awaited ? instanceId : undefined };
 }

@@ -7,7 +7,8 @@ import type { Outcomes } from "./outcomes.ts";
 import type { Pressure } from "./pressure.ts";
 import type { Reader } from "./reader.ts";
 
-export interface Submission extends Pick<Execution, "key" | "caller" | "source" | "parentId" | "replayOf" | "depth"> {
+export interface Submission
+  extends Pick<Execution, "key" | "caller" | "source" | "parentId" | "replayOf" | "depth" | "trace"> {
   /** From `planOf` in plan.ts. Submissions with the same plan object travel together. */
   plan: Plan;
   payload: Payload;

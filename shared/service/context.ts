@@ -2,6 +2,7 @@ import { openCatalog } from "../catalog/open.ts";
 import { createHistoryClient } from "../history/client.ts";
 import { openQueue } from "../queue/open.ts";
 import { connectRedis } from "../redis/store.ts";
+import { openTracing } from "../telemetry/tracing.ts";
 import { checkRedis } from "./redis-check.ts";
 import type { ServiceContext } from "./service.ts";
 import { CLUSTER_SHARDS } from "./settings.ts";
@@ -16,13 +17,16 @@ export async function createContext(own: OwnParts): Promise<ServiceContext & { c
   const settings = spreads ? { ...own.settings, shards: CLUSTER_SHARDS } : own.settings;
   await checkRedis(redis, log);
   const history = createHistoryClient({ redis, url: () => settings.historyUrl ?? controlServer.listeningOrigin });
-  const [catalog, queue] = await Promise.all([
+  const [catalog, queue, tracing] = await Promise.all([
     openCatalog({ redis, log }),
     openQueue({ redis, settings, history, log, metrics }),
+    openTracing(settings, log),
   ]);
+  if (tracing) queue.submit = tracing.traceSubmit(queue.submit);
   return {
     ...own,
     settings,
+    tracing,
     redis,
     catalog,
     queue,
@@ -30,6 +34,7 @@ export async function createContext(own: OwnParts): Promise<ServiceContext & { c
     async close() {
       await Promise.all([queue.close(), catalog.close()]);
       redis.close();
+      await tracing?.close();
     },
   };
 }

@@ -5,6 +5,7 @@ import type { Catalog } from "../catalog/catalog.ts";
 import type { HistoryClient } from "../history/client.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { RedisStore } from "../redis/store.ts";
+import type { Tracing } from "../telemetry/tracing.ts";
 import type { Settings } from "./settings.ts";
 
 /** What the services of one process share. A service takes all that it needs from here, and never reads the environment. */
@@ -12,6 +13,8 @@ export interface ServiceContext {
   settings: Settings;
   log: Logger;
   metrics: Registry;
+  /** Absent unless traces have somewhere to go. */
+  tracing?: Tracing;
   redis: RedisStore;
   catalog: Catalog;
   queue: Queue;

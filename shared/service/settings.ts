@@ -36,6 +36,16 @@ export const settingsSchema = z.object({
   noProxy: z.string().optional().describe("Hosts that agents reach without a proxy; by default `NO_PROXY`"),
   openlineageUrl: z.url().optional().describe("An OpenLineage endpoint to send runs to"),
   openlineageToken: z.string().optional().describe("The bearer token for that endpoint"),
+  tracesUrl: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("Where to send [traces](monitoring.md#traces), such as http://collector:4318/v1/traces"),
+  traceRatio: z.coerce
+    .number()
+    .min(0)
+    .max(1)
+    .default(1)
+    .describe("The share of new traces to keep; a caller's `traceparent` decides for its own"),
   shards: count
     .max(MAX_SHARDS)
     .default(1)
@@ -64,6 +74,7 @@ const STANDARD_NAMES: Record<string, string[]> = {
   httpProxy: ["http_proxy", "HTTP_PROXY"],
   httpsProxy: ["https_proxy", "HTTPS_PROXY"],
   noProxy: ["no_proxy", "NO_PROXY"],
+  tracesUrl: ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"],
 };
 
 export function readSettings(environment: Record<string, string | undefined>): Settings {
@@ -71,7 +82,10 @@ export function readSettings(environment: Record<string, string | undefined>): S
     key,
     [settingName(key), ...(STANDARD_NAMES[key] ?? [])].map((name) => environment[name]).find(Boolean),
   ]);
-  const { data, error } = settingsSchema.safeParse(Object.fromEntries(given));
+  const values = Object.fromEntries(given);
+  const collector = environment.OTEL_EXPORTER_OTLP_ENDPOINT;
+  if (collector) values.tracesUrl ??= `${collector.replace(/\/$/, "")}/v1/traces`;
+  const { data, error } = settingsSchema.safeParse(values);
   if (data) return { ...data, hasDefaultShards: !environment[settingName("shards")] };
   throw new Problem(
     400,

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { Session } from "chdb";
 
 const [folder, port] = process.argv.slice(2);
-const NOT_SETTINGS = /^(query|query_id|database|wait_end_of_query|.*http.*)$/;
+const NOT_SETTINGS = /^(query|query_id|database|default_format|wait_end_of_query|.*http.*)$/;
 
 const running = new Set<string>();
 /** chdb keeps settings on a connection, so there is a set of idle ones for each combination. */
@@ -24,7 +24,9 @@ async function run(statement: string, parameters: URLSearchParams): Promise<Uint
     await session.queryAsync(preamble);
   }
   try {
-    return (await session.queryAsync(statement, { format: "TabSeparated" })).bytes();
+    return (
+      await session.queryAsync(statement, { format: parameters.get("default_format") ?? "TabSeparated" })
+    ).bytes();
   } finally {
     sessions.push(session);
   }

@@ -78,7 +78,7 @@ export function openReplies({ trigger, monitor }: Watch<"kafka">, cluster: Clust
     const refusal = await send(to, {
       key: message.key,
       value: Buffer.from(dataOf(outcome)),
-      headers: { "logicrail-execution-id": id },
+      headers: { "logicrail-execution-id": id, ...outcome.execution.trace },
     });
     if (refusal) await reject(partition, message, new Error(`${to} refuses its result: ${refusal.message}`), id);
   }

@@ -42,6 +42,7 @@ export const connect: ConfiguredAgent<"http">["connect"] = (agent, context) => {
     for (const [name, value] of args.headers) {
       if (!NOT_LOGICS_TO_SET.test(name.toLowerCase())) request.headers[name.toLowerCase()] = value;
     }
+    if (call.span && !request.headers.traceparent) Object.assign(request.headers, call.span.headers);
     const response = await client.send(request, args.redirect, call.signal);
     const { status, statusText } = response;
     call.target += ` → ${status}`;

@@ -33,6 +33,7 @@ export const connect: ConfiguredAgent<"kafka">["connect"] = (agent, { reach }) =
           const key = sizes.key === null ? null : take(sizes.key);
           const value = sizes.value === null ? null : take(sizes.value);
           const headers = Object.fromEntries(sizes.headers.map(([name, length]) => [name, take(length)]));
+          if (call.span && !headers.traceparent) Object.assign(headers, call.span.headers);
           return producer.send(topic, { key, value, headers }, call.signal);
         });
         await Promise.all(sending);
