@@ -16,6 +16,17 @@ processes:
     aggregator:
       use: Result Aggregator
 
+  assign:
+    scenario: Applications
+    description: Shares the open requests out among the agents on duty
+    logic:
+      - use: Payload JSON Parser
+      - file: assign-requests.ts
+        name: Policy Assignment
+    aggregator:
+      use: Result Aggregator
+    concurrency: 1 # Two at once could both find a request open.
+
 triggers:
   apply:
     type: http
@@ -23,3 +34,9 @@ triggers:
     path: /insurance/applications
     auth: public
     processes: [apply]
+  assign:
+    type: http
+    method: POST
+    path: /insurance/assignments
+    auth: public
+    processes: [assign]
