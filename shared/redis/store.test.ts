@@ -2,6 +2,7 @@ import { join } from "node:path";
 import slotOf from "cluster-key-slot";
 import * as fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startFaultProxy } from "../../tests/support/fault-proxy.ts";
 import { tempFolder } from "../../tests/support/folder.ts";
 import { silentLog as log } from "../../tests/support/log.ts";
 import { freePort } from "../../tests/support/ports.ts";
@@ -12,6 +13,7 @@ import { startValkey } from "../../tests/support/valkey.ts";
 import { callValkey, startValkeyCluster } from "../../tests/support/valkey-cluster.ts";
 import { directPlanOf } from "../queue/plan.ts";
 import { parseRedisAddress } from "./address.ts";
+import { isAway, outlastAbsence } from "./away.ts";
 import { channels, shardKeys } from "./keys.ts";
 import { hasReplica, NO_REPLICA } from "./replicas.ts";
 import { connectRedis } from "./store.ts";
@@ -113,6 +115,23 @@ describe.concurrent("a server", () => {
     expect(await causeOf(`rediss://:wrong@localhost:${port}?${files.join("&")}`)).toContain("WRONGPASS");
     expect(await causeOf(`rediss://localhost:${port}?${files.slice(1).join("&")}`)).toContain("certificate");
     expect(await causeOf(`rediss://127.0.0.1:${port}?${files.join("&")}`)).toContain("does not match");
+  });
+
+  test("that is away is outlasted, but a command that may have been applied is sent again only if it may be", async () => {
+    const valkey = await startValkey();
+    const proxy = await startFaultProxy(valkey.port);
+    const redis = await connect(`redis://127.0.0.1:${proxy.port}`);
+    const raise = (key, repeatable) =>
+      outlastAbsence({ redis, key, repeatable, signal: new AbortController().signal }, () => redis.client.incr(key));
+    proxy.setMode("lose-replies");
+    const [once, repeated] = [raise("once", false).catch(isAway), raise("repeated", true)];
+    await until(() => callValkey({ port: valkey.port }, "GET", "repeated"));
+    proxy.setMode("refuse");
+    proxy.cut();
+    expect(await once).toBe(true);
+    const late = raise("once", false);
+    proxy.setMode("pass");
+    expect([await repeated, await late]).toEqual([2, 2]);
   });
 
   test("is waited for only while it has a replica, also when a key is sent again", async () => {

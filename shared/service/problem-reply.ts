@@ -3,7 +3,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import type { ZodError } from "zod";
 import { Problem } from "../model/problem.ts";
-import { NO_REPLICA } from "../redis/replicas.ts";
+import { isAway } from "../redis/away.ts";
 
 /** The RFC 9457 document for a problem. */
 export function problemDocument({ status, message, extra }: Problem): Record<string, unknown> {
@@ -18,11 +18,6 @@ export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply
     .send(JSON.stringify(problemDocument(problem)));
 }
 
-// ioredis gives these failures no code or class of their own.
-const REDIS_AWAY = new RegExp(
-  `^(Stream isn't writeable|Connection is closed|Reached the max retries per request|Cluster isn't ready|Too many Cluster redirections|${NO_REPLICA}|(LOADING|CLUSTERDOWN|READONLY|NOREPLICAS) )`,
-);
-
 /** Undefined for a fault of our own, whose text is not for callers. */
 function problemOf(error: Error): Problem | undefined {
   if (error instanceof Problem) return error;
@@ -31,7 +26,7 @@ function problemOf(error: Error): Problem | undefined {
     const lines = errors.map(({ path, message }) => (path ? `${path}: ${message}` : message));
     return new Problem(400, lines.join("\n"), { errors });
   }
-  if (REDIS_AWAY.test(error.message)) return new Problem(503, "Redis cannot be reached. Try again.", { retryAfter: 1 });
+  if (isAway(error)) return new Problem(503, "Redis cannot be reached. Try again.", { retryAfter: 1 });
   const { statusCode } = error as FastifyError;
   return statusCode && statusCode >= 400 && statusCode < 500 ? new Problem(statusCode, error.message) : undefined;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { formatSize } from "../../model/units.ts";
+import { outlastAbsence } from "../../redis/away.ts";
 import { processKey } from "../../redis/keys.ts";
 import { failure } from "../error.ts";
 import { type BuiltInAgent, type Call, method, NO_VALUE, replyWith } from "../host-half.ts";
@@ -27,7 +28,8 @@ export const start: BuiltInAgent["start"] = ({ redis }) => {
   async function change(call: Call, name: string, ...args: (string | number | Buffer)[]): Promise<string> {
     const { id } = call.scope.process;
     const keys = [keyOf(call, name), processKey(id, "local-sizes"), processKey(id, "local-expiries")];
-    const reply = String(await write<Buffer>(keys, [MAX_PROCESS_BYTES, ...args]));
+    const patience = { redis, key: keyOf(call, name), signal: call.signal, repeatable: args[0] !== "increment" };
+    const reply = String(await outlastAbsence(patience, () => write<Buffer>(keys, [MAX_PROCESS_BYTES, ...args])));
     if (reply === "full") {
       throw failure(
         "STORAGE_FULL",
@@ -41,7 +43,8 @@ export const start: BuiltInAgent["start"] = ({ redis }) => {
 
   return {
     get: method(z.object({ key }), async (args, call) => {
-      const stored = await redis.client.getBuffer(keyOf(call, args.key));
+      const patience = { redis, key: keyOf(call, args.key), signal: call.signal, repeatable: true };
+      const stored = await outlastAbsence(patience, () => redis.client.getBuffer(patience.key));
       if (!stored) return NO_VALUE;
       const content = stored.subarray(1);
       const isBytes = stored.toString("latin1", 0, 1) === KINDS.bytes;
