@@ -1,4 +1,4 @@
-import { Counter, Gauge, type Registry } from "prom-client";
+import { Counter, Gauge, type Registry, Summary } from "prom-client";
 
 /** What one replica knows. The control service exports each trigger's health, which also covers replicas that are gone. */
 export function createTriggerMetrics(registry: Registry) {
@@ -10,6 +10,12 @@ export function createTriggerMetrics(registry: Registry) {
     errors: counter("trigger_errors_total", "Failures to reach a trigger's source, and input that it had to pass over"),
     skips: counter("schedule_skipped_total", "Ticks that were skipped because the last execution was still running"),
     delay: gauge("schedule_delay_seconds", "How late the last tick that this replica started was"),
+    polls: new Summary({
+      name: "logicrail_file_poll_seconds",
+      help: "How long a file trigger takes to look through its folders",
+      percentiles: [],
+      ...shared,
+    }),
     lag: gauge("kafka_lag", "Messages past the committed offsets of the partitions that this replica holds"),
   };
 }

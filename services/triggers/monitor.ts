@@ -71,6 +71,10 @@ export class Monitor {
     this.#parts.metrics.delay.set(this.#parts.labels, ms / 1000);
   }
 
+  polled(ms: number): void {
+    this.#parts.metrics.polls.observe(this.#parts.labels, ms / 1000);
+  }
+
   setLag({ own, all }: { own: number; all: number }): void {
     this.#parts.metrics.lag.set(this.#parts.labels, own);
     this.#unsaved.lag = all;

@@ -110,6 +110,7 @@ const pattern = text
     (input) => !/\{.*,.*\}/.test(input),
     'only *, ? and ** are special; give several patterns as a list: ["*.csv", "*.json"]',
   )
+  .refine((input) => !input.includes("\\"), "folders are separated by /, also on Windows, and nothing is escaped")
   .refine(
     (input) => input.split("/").every((part) => !/^\.{0,2}$/.test(part)),
     "expected a pattern for files under the agent's root, such as in/*.csv",

@@ -5,7 +5,8 @@ import { readConditions } from "./health.ts";
 import { isSource, openStates, type SourceTrigger } from "./state.ts";
 import { comingTicks } from "./timetable.ts";
 
-const FIRST_LOOK_MS = 5_000;
+/** How long a deploy waits for a first look, by the trigger's health. A service that is up takes a moment to say so. */
+const PATIENCE_MS = { failing: 0, down: 5_000, starting: 20_000, waiting: 20_000, healthy: 20_000 };
 const NOTED_SCHEDULES = 20;
 
 /** When each schedule is next due. Whatever can be wrong with a trigger alone, its schema has refused. */
@@ -35,14 +36,14 @@ export async function awaitTriggers(
   const release = catalog.releases().get(project);
   if (!release) return [];
   const states = openStates(redis);
-  const deadline = Date.now() + FIRST_LOOK_MS;
+  const startedAt = Date.now();
   let awaited = release.triggers.filter(isSource).filter(({ id, enabled }) => enabled && !catalog.isPaused(id));
   for (;;) {
     const opened = await Promise.all(awaited.map((trigger) => states.open(release, trigger)));
     awaited = awaited.filter((trigger, index) => startsFromNow(trigger) && opened[index]?.firstLook === null);
     if (awaited.length === 0) return [];
     const conditionOf = await readConditions(redis);
-    if (Date.now() > deadline || awaited.every(({ id }) => conditionOf(id).health === "failing")) {
+    if (awaited.every(({ id }) => Date.now() - startedAt >= PATIENCE_MS[conditionOf(id).health])) {
       return awaited.map(
         ({ id, name }) => `Trigger "${name}" is not ready: ${conditionOf(id).reason ?? "it is still starting"}`,
       );

@@ -5,8 +5,8 @@ import { stateKeys } from "./state.ts";
 
 /** Hash: each replica's `Report`, by its instance id. */
 export const REPORTS_KEY = unitKey("trigger-reports");
-export const REPORT_MS = 5_000;
-const STALE_MS = 3 * REPORT_MS;
+export const REPORT_MS = 2_500;
+const STALE_MS = 4 * REPORT_MS;
 
 /** From best to worst. */
 const HEALTHS = ["healthy", "starting", "waiting", "failing", "down"] as const;

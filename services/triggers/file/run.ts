@@ -27,6 +27,7 @@ export async function run(watch: Watch<"file">): Promise<void> {
   const turn = redis.script(new URL("turn.lua", import.meta.url));
   const takeTurn = (): Promise<number> =>
     turn([triggerKey(trigger.id, "turn")], [redis.instanceId, within(trigger.every, TURN_MS)]);
+  const hasLooked = (): Promise<number> => redis.client.hexists(state, "firstLook");
   // An object appears in S3 whole or not at all.
   const settleMs = trigger.settle ?? (/^\s*s3:/i.test(agent.config.url) ? 0 : within(trigger.every, SETTLE_MS));
   let isSettling = false;
@@ -43,6 +44,8 @@ export async function run(watch: Watch<"file">): Promise<void> {
 
   /** Notes what was there before the deploy, matching or not, so that mending the pattern later fires only what came since. */
   async function noteExisting(files: FoundFile[], known: (Known | undefined)[]): Promise<void> {
+    // Once another replica has finished its look the deploy has returned, and this page may hold new files.
+    if (await hasLooked()) return;
     const existing = files.filter(({ modifiedAt }, index) => !known[index] && modifiedAt < since);
     await memory.write(
       new Map(existing.map((file) => [file.path, { state: "existing", at: Date.now(), version: versionOf(file) }])),
@@ -104,11 +107,13 @@ export async function run(watch: Watch<"file">): Promise<void> {
   }
 
   async function poll(store: FileStore): Promise<Error | undefined> {
-    if (!trigger.existing && !(await redis.client.hexists(state, "firstLook"))) {
+    if (!trigger.existing && !(await hasLooked())) {
       await list(store, true, noteExisting);
       await redis.client.hset(state, "firstLook", "");
     }
+    const startedAt = performance.now();
     const failure = await list(store, false, fireChanged);
+    monitor.polled(performance.now() - startedAt);
     if (!failure) await memory.sweep();
     return failure;
   }
