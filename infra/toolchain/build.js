@@ -12,9 +12,13 @@ if (Number.parseInt(process.versions.node, 10) < programs.node.major) {
 }
 
 fs.rmSync("dist", { recursive: true, force: true });
-const exclude = ["**/*.{test,d}.ts", "**/node_modules"];
+const exclude = ["**/*.{test,d}.ts", "**/node_modules", "services/studio"];
 for (const source of fs.globSync("{cli,services,shared}/**/*.ts", { exclude })) {
   const target = `dist/${source.replace(/ts$/, "js")}`;
   fs.mkdirSync(dirname(target), { recursive: true });
   fs.writeFileSync(target, module.stripTypeScriptTypes(fs.readFileSync(source, "utf8")));
 }
+
+// After `npm install --omit=dev` there is nothing to build it with, and the rest works without it.
+if (fs.existsSync("node_modules/vite") || !["install", "ci"].includes(process.env.npm_command ?? ""))
+  await import("../../services/studio/build.js");

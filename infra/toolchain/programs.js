@@ -28,6 +28,7 @@ export const programs = {
   "docker-compose": { conda: "docker-compose", brew: "docker-compose" },
   actionlint: { conda: "actionlint", brew: "actionlint" },
   wrk: { conda: "wrk", apt: "wrk", brew: "wrk" },
+  curl: { conda: "curl", apt: "curl", brew: "curl" },
   kcat: { apt: "kcat", brew: "kcat" },
   chromium: { apt: "chromium", aliases: ["chromium-browser", "google-chrome"] },
 };

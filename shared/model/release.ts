@@ -1,6 +1,9 @@
 import type { AgentConfig } from "./agents.ts";
 import type { TriggerConfig } from "./triggers.ts";
 
+/** Drafts are numbered from here, far from deployed revisions, and still fit in 31 bits. */
+export const FIRST_DRAFT = 1_000_000_001;
+
 export interface Identity {
   /** A UUID that stays the same across revisions. */
   id: string;

@@ -3,9 +3,6 @@ import { v5 } from "uuid";
 
 const NAMESPACE = "6f1d3c5e-8a0b-4c57-9e2d-41b7a9c3f860";
 
-/** Drafts are numbered from here, far from deployed revisions, and still fit in 31 bits. */
-export const FIRST_DRAFT = 1_000_000_001;
-
 export const contentHash = (text: string): string => hash("sha256", text);
 
 const permanentId = (...parts: string[]): string => v5(Buffer.from(parts.join("/")), NAMESPACE);
