@@ -257,3 +257,35 @@ test("the audit log says who did what to which revision, and pages under a filte
     /token:admin +user.create +auditor/,
   );
 });
+
+test("cancels, replays, erasures, rollbacks and changes of users are audited too", async () => {
+  const files = (code) => ({
+    "logicrail.yaml": { project: "ops", processes: { wait: { logic: ["wait.js"] } } },
+    "wait.js": code,
+  });
+  await product.deploy(files("export const main = () => new Promise((resolve) => setTimeout(resolve, 100_000));"));
+  const token = await createUser("operator", "ops", "owner");
+  const post = async (path) => (await as(token, path, { json: {} })).body;
+  const id = (await post("/projects/ops/processes/wait/run"))._metadata.executionId;
+  await product.deploy(files("export const main = () => ({});"));
+  await post(`/executions/${id}/cancel`);
+  await post(`/executions/${id}/replay`);
+  await as(token, `/executions/${id}`, { method: "DELETE" });
+  await as(token, "/projects/ops/events?node=Ada", { method: "DELETE" });
+  await post("/projects/ops/rollback");
+  await as(token, "/projects/ops/members/viewer", { method: "PUT", json: { role: "viewer" } });
+  await as(token, "/projects/ops", { method: "DELETE" });
+
+  const { body, text } = await product.api("/audit?actor=operator&project=ops");
+  expect(body.items.toReversed()).toMatchObject([
+    { action: "execution.run", revision: 1, at: expect.stringMatching(/^\d{4}-.*Z$/) },
+    { action: "execution.cancel", target: id, revision: 1 },
+    { action: "execution.replay", target: id, revision: 2 },
+    { action: "execution.erase", target: id, revision: 1 },
+    { action: "node.erase" },
+    { action: "project.rollback", revision: 3 },
+    { action: "member.set", target: "viewer" },
+    { action: "project.undeploy", revision: 3 },
+  ]);
+  expect(text).not.toContain("Ada");
+});

@@ -28,7 +28,8 @@ function pause(ms, signal) {
 }
 
 /** @param {string} _key @param {unknown} value @param {{ source?: string }} [context] */
-const keepDigits = (_key, value, { source = "" } = {}) => (/^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value);
+const keepDigits = (_key, value, { source = "" } = {}) =>
+  /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value;
 
 /** @param {Response} response */
 async function bodyOf(response) {
@@ -48,7 +49,11 @@ export function createClient({ url, key }) {
     if (key) headers.set("authorization", `Bearer ${key}`);
     for (let failures = 0; ; failures++) {
       const mayRetry = failures < RETRIES;
-      const reply = await fetch(`${url.replace(/\/$/, "")}/${path.replace(/^\//, "")}`, { ...init, headers, redirect: "manual" })
+      const reply = await fetch(`${url.replace(/\/$/, "")}/${path.replace(/^\//, "")}`, {
+        ...init,
+        headers,
+        redirect: "manual",
+      })
         .then(async (response) => ({ response, body: await bodyOf(response) }))
         .catch((error) => {
           if (!isRepeatable || !mayRetry || init.signal?.aborted) throw error;
@@ -57,8 +62,10 @@ export function createClient({ url, key }) {
         const { status: httpStatus, headers } = reply.response;
         const [executionId, status] = [headers.get("x-execution-id"), headers.get("x-execution-status")];
         if (executionId && (status || !isRepeatable)) return { executionId, status, httpStatus, body: reply.body };
-        const isPassing = httpStatus === 429 || httpStatus === 503 || (isRepeatable && (httpStatus === 502 || httpStatus === 504));
-        if (!isPassing || !mayRetry) throw new LogicrailError(reply.body?.detail ?? `The gateway answered ${httpStatus}`, httpStatus);
+        const isPassing =
+          httpStatus === 429 || httpStatus === 503 || (isRepeatable && (httpStatus === 502 || httpStatus === 504));
+        if (!isPassing || !mayRetry)
+          throw new LogicrailError(reply.body?.detail ?? `The gateway answered ${httpStatus}`, httpStatus);
       }
       const asked = Number(reply?.response.headers.get("retry-after")) * 1000;
       await pause((asked || 100 * 2 ** failures) * (1 + Math.random() / 2), init.signal ?? undefined);
@@ -81,14 +88,19 @@ export function createClient({ url, key }) {
   /** @param {Awaited<ReturnType<typeof send>>} first @param {AbortSignal} [signal] */
   async function finish(first, signal) {
     let reply = first;
-    while (!reply.status || reply.status === "queued" || reply.status === "running") reply = await poll(reply.executionId, "25s", signal);
+    while (!reply.status || reply.status === "queued" || reply.status === "running")
+      reply = await poll(reply.executionId, "25s", signal);
     const { executionId, httpStatus, body } = reply;
     const status = /** @type {Outcome<unknown>["status"]} */ (reply.status);
     const envelope = body?._metadata?.executionId === executionId ? body : { data: body, _metadata: {} };
     const outcome = { executionId, status, httpStatus, data: envelope.data, errors: envelope._metadata.errors ?? [] };
     if (status === "success") return outcome;
     const cause = outcome.errors[0]?.message;
-    throw new LogicrailError(`Execution ${executionId} ended as ${status}${cause ? `: ${cause}` : ""}`, httpStatus, outcome);
+    throw new LogicrailError(
+      `Execution ${executionId} ended as ${status}${cause ? `: ${cause}` : ""}`,
+      httpStatus,
+      outcome,
+    );
   }
 
   return {
