@@ -25,6 +25,9 @@ export interface ResolvedAgent<Type extends AgentConfig["type"] = AgentConfig["t
   hide(kind: string, value: string): void;
 }
 
+/** No server is sent a private key, so none can echo one, and looking for so long a text would slow every stream. */
+const isPem = (value: string): boolean => value.startsWith("-----BEGIN ");
+
 const resolved = new WeakMap<object, ResolvedAgent>();
 
 function passwordsIn(config: AgentConfig): string[] {
@@ -65,7 +68,9 @@ export function resolveAgent(
     stated,
     redactor(where) {
       redactors[where] ??= createRedactor(
-        [...own, ...derived.values()].flat().filter(({ length }) => length >= SHORTEST_HIDDEN[where]),
+        [...own, ...derived.values()]
+          .flat()
+          .filter((value) => value.length >= SHORTEST_HIDDEN[where] && (where === "errors" || !isPem(value))),
       );
       return redactors[where];
     },

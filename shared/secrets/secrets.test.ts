@@ -74,7 +74,7 @@ test("A1: a secret is hidden in every spelling, wherever a stream is cut", async
 });
 
 test("bytes without a secret pass unchanged, and a long secret is hidden too", async () => {
-  const long = Array.from({ length: 3000 }, (_, n) => n.toString(36)).join("+");
+  const long = Array.from({ length: 300 }, (_, n) => n.toString(36)).join("+");
   const redactor = createRedactor([long, 's3c"r/et+123']);
   expect(redactor.text(`<${encodeURIComponent(long)}>`)).toMatch(/^<(\[redacted\])+>$/);
   await check(

@@ -42,6 +42,7 @@ export async function startPostgres(tls?: Certificates): Promise<Database> {
     listen_addresses: "127.0.0.1",
     unix_socket_directories: "",
     fsync: "off",
+    max_connections: 200,
     // Not UTC, so that tests notice a session that relies on the server's zone.
     timezone: "Asia/Kolkata",
     ...(tls && { ssl: "on", ssl_cert_file: join(cwd, "cert"), ssl_key_file: join(cwd, "key") }),
