@@ -19,13 +19,17 @@ function setup(thread)
   worker = thread
 end
 
-local message, seconds, wanted_status, wanted_text, started
-local due = 0
+local messages = {}
+local seconds, wanted_status, wanted_text, started
+local due, sent = 0, 0
 right, refused, wrong, elapsed, example = 0, 0, 0, 0, ""
 
 function init(args)
   local file = assert(io.open(args[2], "rb"))
-  message = wrk.format(args[1], nil, nil, file:read("*a"))
+  local body, paths = file:read("*a"), tonumber(args[6])
+  for number = 1, math.max(paths, 1) do
+    messages[number] = wrk.format(args[1], paths > 0 and wrk.path .. number or nil, nil, body)
+  end
   seconds, wanted_status, wanted_text = tonumber(args[3]), tonumber(args[4]), args[5]
   -- wrk asks for one request to inspect, which it does not send.
   due = -1
@@ -34,8 +38,8 @@ end
 function request()
   started = started or now()
   if now() - started >= seconds then return "" end
-  due = due + 1
-  return message
+  due, sent = due + 1, sent + 1
+  return messages[sent % #messages + 1]
 end
 
 function response(status, _, body)

@@ -13,6 +13,8 @@ export interface Target {
   /** By default, a JSON content type. */
   headers?: Record<string, string>;
   body?: string | Uint8Array;
+  /** Requests go in turn to the URL with 1, 2 and so on up to this number appended. */
+  paths?: number;
   /** Every reply must have this status and hold this text. */
   expect: { status: number; text: string };
 }
@@ -41,6 +43,7 @@ export async function load(target: Target, { connections, seconds, mayRefuse }: 
     ...Object.entries(headers).flatMap(([name, value]) => ["-H", `${name}: ${value}`]),
     ...["-s", join(import.meta.dirname, "load.lua"), url],
     ...["--", method, join(tempFolder({ body }), "body"), String(seconds), String(expect.status), expect.text],
+    String(target.paths ?? 0),
   ]);
   const fields = /^RESULT (.*)$/m.exec(stdout)?.[1]?.split(" ") ?? [];
   const [replies = 0, refused = 0, wrong, broken, elapsed = 0, median = 0, p99 = 0] = fields.map(Number);

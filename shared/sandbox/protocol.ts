@@ -21,13 +21,15 @@ export interface SetUp extends Pick<IsolateSettings, "limits" | "limitNames"> {
 }
 
 export interface Definition {
+  key: number;
+  project: string;
   process: DataProcess;
   bundles: Bundle[];
 }
 
 export type Order =
   | [typeof ORDER.setUp, SetUp]
-  | [typeof ORDER.define, key: number, Definition]
+  | [typeof ORDER.define, Definition]
   | [typeof ORDER.forget, key: number]
   | [typeof ORDER.start, run: number, key: number, careful: boolean, header: string, fields: string, data: Uint8Array]
   | [typeof ORDER.answer, run: number, call: number, ok: boolean, json: string, bytes: Uint8Array | undefined]

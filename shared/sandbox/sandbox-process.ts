@@ -39,7 +39,6 @@ export type Role = "sync" | "background" | "quarantine" | "alone";
 
 /** A data process as sandbox processes know it. */
 export interface Keyed extends Definition {
-  key: number;
   bytes: number;
 }
 
@@ -129,7 +128,8 @@ export class SandboxProcess {
     this.#watchdog ??= setInterval(this.#tick, TICK_MS);
   }
 
-  #define({ key, bytes, process, bundles }: Keyed): void {
+  #define(definition: Keyed): void {
+    const { key, bytes } = definition;
     for (const [oldest, size] of this.#defined) {
       if (this.#defined.size < MAX_DEFINITIONS && this.#definedBytes + bytes <= MAX_DEFINITION_BYTES) break;
       this.#defined.delete(oldest);
@@ -138,7 +138,7 @@ export class SandboxProcess {
     }
     this.#defined.set(key, bytes);
     this.#definedBytes += bytes;
-    this.send([ORDER.define, key, { process, bundles }]);
+    this.send([ORDER.define, definition]);
   }
 
   /** Whatever the process still says of that run is ignored. */

@@ -104,7 +104,7 @@ export function createSandbox({ limits, bundle, log, metrics }: SandboxOptions):
     while (!job.hasEnded) {
       try {
         await prepared;
-        await definitions.load(job.request.process);
+        await definitions.load(job.request.plan.project, job.request.process);
         place(job);
         break;
       } catch (error) {

@@ -4,14 +4,11 @@ import { errorRecord, toRailwayError } from "./errors.ts";
 import { entryPointsOf, LogicScope } from "./logic-scope.ts";
 import { setResult } from "./result.ts";
 import { putInSession, toStored } from "./session-storage.ts";
-import { type EntryPoints, inAggregator, now, type Task } from "./task-state.ts";
+import { type EntryPoints, inAggregator, now, type Program, type Task } from "./task-state.ts";
 import { RECORD } from "./wall.ts";
 
 // A task calls one function of its chain at a time. `callNext` makes the call, and `advance` draws the consequences
 // once the function has ended, its agent calls are answered and its microtasks have run.
-
-/** The bundles of the chain. One with a top-level `await` gives a promise. */
-export const factories: ((scope: LogicScope) => Promise<void> | undefined)[] = [];
 
 const isAction = (task: Task): boolean => now.settings.styles[task.position] === "action";
 
@@ -45,7 +42,7 @@ function evaluateAndCall(task: Task): unknown {
   if (task.entry) return callEntryPoint(task, task.entry);
   if (task.error && isAction(task)) return undefined;
   const scope = new LogicScope();
-  const factory = factories[task.position] as (typeof factories)[0];
+  const factory = now.factories[task.position] as Program["factories"][0];
   const evaluation = factory(scope);
   if (!evaluation) return callEntryPoint(task, entryPointsOf(scope));
   return evaluation.then(() => callEntryPoint(task, entryPointsOf(scope)));

@@ -1,11 +1,13 @@
 import { installGlobals } from "./globals.ts";
-import { advance, callNext, factories, fail } from "./railway.ts";
-import { flush, host, now, parse, stringify, Task } from "./task-state.ts";
+import { advance, callNext, fail } from "./railway.ts";
+import { flush, host, now, type Program, parse, stringify, Task } from "./task-state.ts";
 import { DONE, OP, RECORD, type Report } from "./wall.ts";
 
 // The entry point of the code inside an isolate. Only the process that holds the isolate can call these exports.
 
 const tasks = new Map<number, Task>();
+const programs = new Map<number, Program>();
+const { assign } = Object;
 const resolved = Promise.resolve();
 const EMPTY = /(?:)/;
 const { then } = Promise.prototype;
@@ -17,11 +19,12 @@ export function prepare(shared: boolean, callHost: typeof now.callHost, send: ty
   installGlobals(shared);
 }
 
-export function configure(settings: string, ...bundles: typeof factories): typeof enter {
-  now.settings = parse(settings);
-  const { logic, aggregator } = now.settings.process;
-  now.chain = aggregator ? [...logic, aggregator] : logic;
-  factories.push(...bundles);
+/** Adds a data process under its key, and serves it. */
+export function configure(key: number, json: string, ...factories: Program["factories"]): typeof enter {
+  const settings: Program["settings"] = parse(json);
+  const { logic, aggregator } = settings.process;
+  programs.set(key, { settings, chain: aggregator ? [...logic, aggregator] : logic, factories });
+  assign(now, programs.get(key));
   return enter;
 }
 
@@ -67,6 +70,7 @@ function interimReport(task: Task): Report {
 
 function enter(op: number, id: number, time: number, a: never, b: never, c: never): Report | undefined {
   pending = undefined;
+  if (op === OP.serve) return void assign(now, programs.get(id));
   if (op === OP.start || op === OP.startQuietly) {
     now.task = new Task(id, a, b, c, op === OP.start);
     now.task.logicStartedAt = time;

@@ -1,4 +1,5 @@
 import type { LogicUse } from "../model/release.ts";
+import type { LogicScope } from "./logic-scope.ts";
 import type { HostFunctions, IsolateSettings, TaskHeader } from "./wall.ts";
 
 export interface EntryPoints {
@@ -70,11 +71,17 @@ export class Task {
   }
 }
 
-/** Each call into the isolate serves one task, so whatever code runs belongs to `task`. */
-export const now = {} as {
-  task: Task;
+/** A data process, as an isolate has loaded it. */
+export interface Program {
   settings: IsolateSettings;
   chain: LogicUse[];
+  /** The bundles of the chain. One with a top-level `await` gives a promise. */
+  factories: ((scope: LogicScope) => Promise<void> | undefined)[];
+}
+
+/** Each call into the isolate serves one task, so whatever code runs belongs to `task`. */
+export const now = {} as Program & {
+  task: Task;
   send(task: number, records: string): void;
   callHost(task: number, name: string, ...args: unknown[]): unknown;
 };

@@ -45,6 +45,8 @@ export const OP = {
   fail: 7,
   /** Forgets the task, and gives its last records. */
   drop: 8,
+  /** Turns an isolate that has no task to another data process that it has loaded. */
+  serve: 9,
 } as const;
 
 /**

@@ -3,8 +3,11 @@ import type { Bundle } from "../../model/release.ts";
 import { type HostFunctions, type IsolateSettings, LOGIC_SCRIPT, type Report } from "../../sdk/wall.ts";
 import type { SetUp } from "../protocol.ts";
 
-/** What the SDK and the frozen built-ins take, so that logic has all the `memory` that it asked for. */
-const OWN_MEGABYTES = 4;
+/** What the SDK, the frozen built-ins and other data processes' code take, so that logic has all of its `memory`. */
+const OWN_MEGABYTES = 8;
+/** The code that one isolate loads for several data processes, each of which also counts for a fixed amount. */
+const SHARED_CODE_BYTES = 512 * 1024;
+const PROCESS_BYTES = 3 * 1024;
 const LOAD_TIMEOUT_MS = 30_000;
 const COPY = { copy: true } as const;
 
@@ -17,6 +20,8 @@ export interface IsolateOwner {
 
 export type Entry = [op: number, run: number, time: number, ...values: unknown[]];
 
+const sizeOf = (bundles: Bundle[]): number => bundles.reduce((sum, { code }) => sum + code.length, PROCESS_BYTES);
+
 const codeCaches = new Map<string, ivm.ExternalCopy<ArrayBuffer>>();
 
 /** One V8 isolate with the SDK in it. This is the only module that knows isolated-vm. */
@@ -25,6 +30,9 @@ export class Isolate {
   readonly memoryBytes: number;
   readonly #isolate: ivm.Isolate;
   readonly #prepared: Promise<{ context: ivm.Context; runtime: ivm.Reference }>;
+  /** The keys of the data processes that it has loaded. */
+  readonly #keys = new Set<number>();
+  #codeBytes = 0;
   #enter!: ivm.Reference;
 
   /** Starts to do, on a thread of its own, all that does not depend on the data process. */
@@ -62,14 +70,25 @@ export class Isolate {
     return { context, runtime };
   }
 
-  async load(settings: IsolateSettings, bundles: Bundle[]): Promise<void> {
+  hasLoaded(key: number): boolean {
+    return this.#keys.has(key);
+  }
+
+  hasRoomFor(bundles: Bundle[]): boolean {
+    return this.#codeBytes + sizeOf(bundles) <= SHARED_CODE_BYTES;
+  }
+
+  /** Loads a data process, which it then serves. */
+  async load(key: number, settings: IsolateSettings, bundles: Bundle[]): Promise<void> {
+    this.#keys.add(key);
+    this.#codeBytes += sizeOf(bundles);
     const { context, runtime } = await this.#prepared;
     const factories = await Promise.all(
       bundles.map(({ code }, position) =>
         context.eval(code, { filename: LOGIC_SCRIPT + position, reference: true, timeout: LOAD_TIMEOUT_MS }),
       ),
     );
-    const values = [runtime.derefInto(), JSON.stringify(settings), ...factories.map((each) => each.derefInto())];
+    const values = [runtime.derefInto(), key, JSON.stringify(settings), ...factories.map((each) => each.derefInto())];
     this.#enter = await context.evalClosure("return $0.configure(...[...arguments].slice(1))", values, {
       result: { reference: true },
     });

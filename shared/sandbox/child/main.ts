@@ -44,7 +44,7 @@ function obey(order: Order): void {
       break;
     }
     case ORDER.define:
-      runners.set(order[1], new Runner(pool, order[2]));
+      runners.set(order[1].key, new Runner(pool, order[1]));
       break;
     case ORDER.forget:
       runners.delete(order[1]);

@@ -4,11 +4,13 @@ import { Isolate } from "./isolate.ts";
 import { MemoryWatch } from "./memory-watch.ts";
 import type { Run } from "./run.ts";
 import type { Runner } from "./runner.ts";
-import type { Seat } from "./seat.ts";
+import { Seat } from "./seat.ts";
 
 const MB = 2 ** 20;
 const MAX_SEATS = 512;
 const MAX_IDLE_SEATS = 48;
+/** With this many isolates, a data process takes an idle one of its project over instead of starting another. */
+const SEATS_BEFORE_SHARING = 8;
 const MAX_LOADING = 4;
 const IDLE_MS = 60_000;
 /** Results are sent, and the pipe is read, at least this often. */
@@ -65,15 +67,40 @@ export class Pool {
     setTimeout(action, delayMs).unref();
   }
 
+  idleSeat(fits: (seat: Seat) => boolean): Seat | undefined {
+    for (const seat of this.#seats) if (fits(seat) && seat.isIdle) return seat;
+    return undefined;
+  }
+
   /** Gives nothing if too many are loading or in use; the runner is then woken when that has changed. */
-  takeIsolate(runner: Runner): Isolate | undefined {
-    this.#evict(0);
-    if (this.#loading >= MAX_LOADING || this.#seats.size >= MAX_SEATS) {
+  seatFor(runner: Runner): Seat | undefined {
+    const mayLoad = this.#loading < MAX_LOADING;
+    const seat = mayLoad ? (this.#borrow(runner) ?? this.#add(runner)) : undefined;
+    if (seat) this.#loading++;
+    else {
       this.#wanting.add(runner);
       if (this.#loading === 0) this.later(WANTING_MS, () => this.#wakeWanting());
-      return undefined;
     }
-    this.#loading++;
+    return seat;
+  }
+
+  #borrow(runner: Runner): Seat | undefined {
+    if (this.#seats.size < SEATS_BEFORE_SHARING) return undefined;
+    const seat = this.idleSeat((each) => each.suits(runner) && each.isolate.hasRoomFor(runner.bundles));
+    seat?.passTo(runner);
+    return seat;
+  }
+
+  #add(runner: Runner): Seat | undefined {
+    this.#evict(0);
+    if (this.#seats.size >= MAX_SEATS) return undefined;
+    const seat = new Seat(runner, this.#isolateFor(runner));
+    this.#seats.add(seat);
+    this.#tellStatusSoon();
+    return seat;
+  }
+
+  #isolateFor(runner: Runner): Isolate {
     const { memoryBytes, isolation } = runner.process;
     const spare = this.#spare;
     if (spare?.memoryBytes !== memoryBytes || isolation === "fresh") {
@@ -106,11 +133,6 @@ export class Pool {
       this.#wantingTimer = undefined;
       this.#wakeWanting();
     }, WANTING_MS);
-  }
-
-  add(seat: Seat): void {
-    this.#seats.add(seat);
-    this.#tellStatusSoon();
   }
 
   remove(seat: Seat): void {

@@ -3,7 +3,7 @@ import type { Bundle, DataProcess } from "../../model/release.ts";
 import { type Definition, NOTICE } from "../protocol.ts";
 import type { Pool } from "./pool.ts";
 import type { Run } from "./run.ts";
-import { Seat } from "./seat.ts";
+import type { Seat } from "./seat.ts";
 
 /** Isolates of one data process that compute at once. */
 const MAX_COMPUTING = Math.max(4, availableParallelism());
@@ -19,6 +19,8 @@ const SLOW_MEMORY_MS = 2000;
 /** One revision of a data process: its isolates, and the runs that have not started. Their clocks are not running. */
 export class Runner {
   readonly pool: Pool;
+  readonly key: number;
+  readonly project: string;
   readonly process: DataProcess;
   readonly bundles: Bundle[];
   readonly queue = new Set<Run>();
@@ -30,8 +32,10 @@ export class Runner {
   #longSlices = 0;
   #growTimer: NodeJS.Timeout | undefined;
 
-  constructor(pool: Pool, { process, bundles }: Definition) {
+  constructor(pool: Pool, { key, project, process, bundles }: Definition) {
     this.pool = pool;
+    this.key = key;
+    this.project = project;
     this.process = process;
     this.bundles = bundles;
     this.#capacity = this.#fullCapacity;
@@ -50,7 +54,7 @@ export class Runner {
   /** Starts runs until `until`. Gives true if more could start now. */
   work(until: number): boolean {
     for (const run of this.queue) {
-      const seat = this.#seats.find((each) => this.#accepts(each));
+      const seat = this.#seats.find((each) => this.#accepts(each)) ?? this.#takeBack();
       if (!seat) {
         this.#grow();
         return false;
@@ -133,16 +137,25 @@ export class Runner {
     return busy.length < availableParallelism() && time - first.queuedAt > PATIENCE_MS;
   }
 
-  async #addSeat(): Promise<void> {
-    const { pool, process, bundles } = this;
-    const isolate = pool.takeIsolate(this);
-    if (!isolate) return;
-    const seat = new Seat(this, isolate);
+  /** With no isolate of its own, it takes an idle one that still has its code. */
+  #takeBack(): Seat | undefined {
+    const seat =
+      this.#seats.length === 0 ? this.pool.idleSeat(({ isolate }) => isolate.hasLoaded(this.key)) : undefined;
+    if (!seat) return undefined;
+    seat.passTo(this);
     this.#seats.push(seat);
-    pool.add(seat);
+    return seat;
+  }
+
+  async #addSeat(): Promise<void> {
+    const { pool, key, process, bundles } = this;
+    const seat = pool.seatFor(this);
+    if (!seat) return;
+    this.#seats.push(seat);
     try {
       const { limits, limitNames } = pool.setUp;
-      await isolate.load({ process, styles: bundles.map(({ style }) => style), limits, limitNames }, bundles);
+      const settings = { process, styles: bundles.map(({ style }) => style), limits, limitNames };
+      if (!seat.isLoaded) await seat.isolate.load(key, settings, bundles);
       seat.isLoaded = true;
     } catch (error) {
       for (const run of this.queue) {
@@ -156,8 +169,12 @@ export class Runner {
     pool.wake(this);
   }
 
-  remove(seat: Seat): void {
+  leave(seat: Seat): void {
     this.#seats.splice(this.#seats.indexOf(seat), 1);
+  }
+
+  remove(seat: Seat): void {
+    this.leave(seat);
     this.pool.remove(seat);
     if (this.queue.size > 0) this.pool.wake(this);
   }

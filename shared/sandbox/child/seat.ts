@@ -32,7 +32,7 @@ export class Seat implements IsolateOwner {
   /** Its last slice was not the start of a run. */
   wasResumed = false;
   lastUsedAt = performance.now();
-  readonly #runner: Runner;
+  #runner: Runner;
   readonly #ready = new Set<Run>();
   /** Runs that ended while the isolate was busy, and that it still remembers. */
   #toDrop: number[] = [];
@@ -45,6 +45,23 @@ export class Seat implements IsolateOwner {
 
   get isIdle(): boolean {
     return this.isLoaded && this.runs.size === 0 && this.#runner.queue.size === 0;
+  }
+
+  /** Whether an idle isolate may serve that data process next. Even locked down, it never serves two projects. */
+  suits({ project, process }: Runner): boolean {
+    const own = this.#runner;
+    const isAlike = own.project === project && own.process.memoryBytes === process.memoryBytes;
+    return isAlike && own.process.isolation === "shared" && process.isolation === "shared";
+  }
+
+  /** It must be idle, so the tasks in an isolate are always those of one data process. */
+  passTo(runner: Runner): void {
+    this.#runner.leave(this);
+    this.#runner = runner;
+    this.lastUsedAt = performance.now();
+    this.isLoaded = this.isolate.hasLoaded(runner.key);
+    if (this.isLoaded) this.isolate.enterNow([OP.serve, runner.key, 0], BOOKKEEPING_MS);
+    else this.slices = 0;
   }
 
   /** Runs a first slice on this thread. Gives false, having left no trace, if it did not end in time and cleanly. */

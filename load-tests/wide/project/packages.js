@@ -1,0 +1,3 @@
+import { checkedTotalOf } from "./validate.js";
+
+export const main = (order) => ({ cents: checkedTotalOf(order) });

@@ -1,0 +1,3 @@
+import { countPrimes } from "./work.js";
+
+export const main = ({ below }) => ({ primes: countPrimes(below) });

@@ -1,0 +1,3 @@
+export async function run() {
+  ResultAgent.finalize({ cents: await SessionStorageAgent.get("cents") });
+}
