@@ -103,6 +103,21 @@ test("tasks finish after three workers in a row die holding them, and a finished
   for (const id of ids) await expectRecordedOnce(id);
 });
 
+test("a sync call that began in its gateway's own worker is kept before it calls an agent", async () => {
+  const both = await unit.serve(["gateway", "worker"]);
+  workers.push(both);
+  const call = fetch(`${both.gatewayUrl}/now`, { method: "POST", body: '{"name":"begun"}' }).catch(() => "cut off");
+  await nthRun("begun", 1);
+  await both.stop("SIGKILL");
+  expect(await call).toBe("cut off");
+
+  const [{ id }] = (await unit.api("/executions?project=recovery&limit=1")).body.items;
+  await addWorker();
+  (await nthRun("begun", 2)).answer("again");
+  expect(await result(id)).toEqual({ answer: "again" });
+  await expectRecordedOnce(id);
+});
+
 test("SIGTERM lets work in flight finish, and hands back what outlasts the grace period", async () => {
   const worker = await addWorker({ LOGICRAIL_GRACE: "2s", LOGICRAIL_LEASE: "1h" });
   const [short, long] = [await submit({ name: "short" }), await submit({ name: "long" })];

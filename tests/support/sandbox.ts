@@ -21,6 +21,7 @@ interface RunOptions {
   json?: unknown;
   payload?: Payload;
   lane?: Plan["lane"];
+  project?: string;
   call?: TaskHost["call"];
   onWait?(): void;
 }
@@ -73,7 +74,8 @@ export function openTestSandbox(options: Partial<SandboxOptions> = {}): TestSand
     };
   }
 
-  const run: TestSandbox["run"] = (process, { json = {}, payload, lane = "sync", call, onWait = () => {} } = {}) => {
+  const run: TestSandbox["run"] = (process, options = {}) => {
+    const { json = {}, payload, lane = "sync", project = "test", call, onWait = () => {} } = options;
     const seen = { events: [] as EmittedEvent[], calls: [] as HostCall[], connects: 0 };
     const host: TaskHost = {
       emit(events) {
@@ -88,7 +90,7 @@ export function openTestSandbox(options: Partial<SandboxOptions> = {}): TestSand
     const running = sandbox.run({
       process,
       plan: {
-        project: "test",
+        project,
         revision: 1,
         trigger,
         lane,
