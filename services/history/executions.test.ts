@@ -211,6 +211,25 @@ describe("lists", async () => {
   });
 });
 
+test("a total is exact for any period, though most of it comes from hourly counts", async () => {
+  const HOUR = 3_600_000;
+  const now = Date.now();
+  const oldestKept = now - 720 * HOUR;
+  const hour = now - (now % HOUR);
+  const times = [0, 1, 2, 5].flatMap((ago) => [-1, 0, 1, HOUR / 2].map((offset) => hour - (ago + 1) * HOUR + offset));
+  const executions = [...times, oldestKept - 1000, oldestKept + 120_000].flatMap((createdAt) =>
+    [undefined, "no", "no"].map((error) => finishedExecution({ plan: planFor("hours"), createdAt, error })),
+  );
+  await appendToJournal(redis, { executions });
+  const bound = fc.option(fc.constantFrom(...times), { nil: undefined, freq: 3 });
+  const property = fc.asyncProperty(bound, bound, async (from, to) => {
+    const within = [...times, oldestKept + 120_000].filter((at) => at >= (from ?? at) && at <= (to ?? at));
+    const filter = { projects: ["hours"], process: "greet", status: "error", from, to };
+    expect((await history.executions(filter, { limit: 1 })).total).toBe(2 * within.length);
+  });
+  await fc.assert(property, { seed: 5, numRuns: 30 });
+});
+
 test("a bulk replay gets the latest failure of each family that no replay put right", async () => {
   let createdAt = Date.now() - 1000;
   const run = (error, original) =>

@@ -10,7 +10,6 @@ import { appendToJournal, eventsOf, finishedExecution, planFor } from "../../tes
 import { startValkey } from "../../tests/support/valkey.ts";
 import { restoreHistory } from "./backup.ts";
 import { openDatabase } from "./clickhouse/database.ts";
-import { forReplicas } from "./clickhouse/migrate.ts";
 import { sql } from "./clickhouse/sql.ts";
 
 const valkey = await startValkey();
@@ -125,10 +124,4 @@ test("a costly query is cut off with the name of the limit, and ingest goes on b
   await expect(database.select(large)).rejects.toThrow("50 MB of memory (LOGICRAIL_MAX_QUERY_MEMORY)");
   expect(await database.select(sql`SELECT a FROM t`)).toEqual([{ a: "x" }]);
   await database.close();
-});
-
-test("in a replicated database, tables get the replicated kin of their engines", () => {
-  expect(forReplicas("CREATE TABLE t (a UInt8) ENGINE = AggregatingMergeTree ORDER BY a")).toBe(
-    "CREATE TABLE t (a UInt8) ENGINE = ReplicatedAggregatingMergeTree ORDER BY a",
-  );
 });

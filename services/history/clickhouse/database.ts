@@ -60,9 +60,10 @@ function problemOf(error: unknown, { maxQueryTime, maxQueryMemory }: QueryLimits
 }
 
 async function openEngine(url = ""): Promise<Engine> {
-  if (/^https?:\/\//.test(url)) return openServer(url);
+  if (/^https?:\/\//.test(url) && URL.canParse(url)) return openServer(new URL(url));
   if (url.startsWith("chdb:")) return (await import("./embedded.ts")).openEmbedded(url.slice("chdb:".length));
-  throw new Problem(400, `History needs ${settingName("clickhouseUrl")}: an http(s):// URL, or chdb:DIRECTORY`);
+  const forms = "an http(s):// URL with any special characters of its password percent-encoded, or chdb:DIRECTORY";
+  throw new Problem(400, `History needs ${settingName("clickhouseUrl")}: ${forms}`);
 }
 
 async function rowsOf<Row>(client: ClickHouseClient, query: Sql, queryId?: string): Promise<Row[]> {
@@ -85,16 +86,20 @@ export async function openDatabase(settings: QueryLimits & { clickhouseUrl?: str
   // Upkeep takes a reader's turn in the embedded engine, so that it cannot take the thread that inserts need.
   const inTurn = (work: () => Promise<unknown>): Promise<unknown> => (engine.exclusive ? readers.use(work) : work());
   const kind = sql`SELECT 1 FROM system.databases WHERE name = currentDatabase() AND engine = 'Replicated'`;
-  const replicated = (await checker.use((client) => rowsOf(client, kind))).length > 0;
+  const found = await checker
+    .use((client) => rowsOf(client, kind))
+    .catch((error) => engine.close().then(() => Promise.reject(error)));
+  const replicated = found.length > 0;
 
   return {
     exclusive: engine.exclusive,
     backupFolder: engine.backupFolder,
     replicated,
     async syncReplica() {
-      for (const table of replicated ? TABLES : []) {
-        await readers.use((client) => client.command({ query: `SYSTEM SYNC REPLICA ${table} LIGHTWEIGHT` }));
-      }
+      if (!replicated) return;
+      const sync = (table: string): Promise<unknown> =>
+        readers.use((client) => client.command({ query: `SYSTEM SYNC REPLICA ${table} LIGHTWEIGHT` }));
+      await Promise.all(TABLES.map(sync));
     },
     insert: engine.insert,
     close: engine.close,

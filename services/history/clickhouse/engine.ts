@@ -13,8 +13,8 @@ export interface Engine {
   readers: number;
   /** A connection that runs one statement at a time, each with these settings. */
   connect(settings?: EngineSettings): Promise<ClickHouseClient>;
-  /** A server runs no two statements with the same `queryId` at once. */
-  insert(insert: { table: string; block: Block; queryId: string }): Promise<void>;
+  /** A server runs no two statements with the same `queryId` at once, and replicas store one insert for each `token`. */
+  insert(insert: { table: string; block: Block; queryId: string; token?: string }): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -8,7 +8,7 @@ const FOLDER = new URL("../migrations/", import.meta.url);
 const LEDGER = "CREATE TABLE IF NOT EXISTS migrations (version UInt32) ENGINE = MergeTree ORDER BY version";
 
 /** A plain MergeTree in a replicated database would share its definition, but not its rows. */
-export const forReplicas = (statement: string): string =>
+const forReplicas = (statement: string): string =>
   statement.replace(/ENGINE = (\w*MergeTree)/, "ENGINE = Replicated$1");
 
 /** Gives the schema's version. */

@@ -38,9 +38,9 @@ export class Batch {
   readonly #triggered = new EdgeCounts();
   readonly #labels = new EdgeCounts();
 
-  /** `firstId` is the id of the range's first entry, and `serial` the shard's count before it. */
-  constructor({ shard, firstId, serial }: { shard: number; firstId: string; serial: number }) {
-    this.#name = `${shard}:${firstId}`;
+  /** `name` is the range's alone, and `serial` the shard's count before it. */
+  constructor({ shard, name, serial }: { shard: number; name: string; serial: number }) {
+    this.#name = name;
     this.#firstSerial = serial * MAX_SHARDS + shard;
   }
 

@@ -5,7 +5,9 @@
 // A writer that finds a recorded range rebuilds the same inserts and sends only those that ClickHouse lacks. Two things
 // make that look safe on a server, where an insert can outlive its writer. The look has the insert's query id, so it
 // fails while the insert runs. And an insert carries the end of its lease as a deadline, so it cannot begin later.
-// A writer that fails therefore lets its lease run out instead of freeing it.
+// A writer that fails therefore lets its lease run out instead of freeing it. With replicas the look and the insert may
+// reach different servers, so each insert also has a token, which Keeper commits together with its part.
+import { crc32 } from "node:zlib";
 import { readEntry } from "../../../shared/journal/record.ts";
 import type { Database } from "../clickhouse/database.ts";
 import type { Block } from "../clickhouse/native.ts";
@@ -26,7 +28,8 @@ interface Options {
 
 interface Range {
   batch: Batch;
-  firstId: string;
+  /** A Redis that lost entries may use their ids again, so it has a checksum too. */
+  name: string;
   lastId: string;
   bytes: number;
 }
@@ -40,7 +43,10 @@ async function readRange({ stream, shard }: Options, lease: Lease): Promise<Rang
       if (format !== 1) {
         throw new Error(`Journal entry ${id} has format ${format}, from a newer Logicrail. Upgrade history too.`);
       }
-      range ??= { batch: new Batch({ shard, firstId: id, serial: lease.serial }), firstId: id, lastId: id, bytes: 0 };
+      if (!range) {
+        const name = `${shard}:${id}:${crc32(data)}`;
+        range = { batch: new Batch({ shard, name, serial: lease.serial }), name, lastId: id, bytes: 0 };
+      }
       range.batch.add(entry);
       range.lastId = id;
       range.bytes += data.length;
@@ -64,14 +70,14 @@ function withDeadline({ rows, columns }: Block, deadline: number): Block {
 
 /** Undefined if nothing is waiting, or another writer has the shard. */
 export async function storeBatch(options: Options): Promise<Stored | undefined> {
-  const { database, stream, shard } = options;
+  const { database, stream } = options;
   const lease = await stream.lease({ force: database.exclusive });
   const range = lease && (await readRange(options, lease));
   if (!lease || !range) return undefined;
-  const { batch, firstId, lastId, bytes } = range;
+  const { batch, name, lastId, bytes } = range;
 
   for (const [index, rows] of batch.finish().entries()) {
-    const queryId = `logicrail-${shard}-${firstId}-${rows.table}`;
+    const queryId = `logicrail-${name}-${rows.table}`;
     if (lease.pending) {
       await database.check(sql`SELECT 1`, queryId);
       await database.syncReplica();
@@ -81,7 +87,8 @@ export async function storeBatch(options: Options): Promise<Stored | undefined> 
     // Nobody can take the embedded engine's lease, so it needs no renewing.
     const isRecorded = database.exclusive && (index > 0 || lease.pending);
     if (!isRecorded && !(await stream.record(lease, lastId))) return undefined;
-    await database.insert({ table: rows.table, queryId, block: withDeadline(rows.block(), deadline) });
+    const token = database.replicated ? `${queryId}-${index}` : undefined;
+    await database.insert({ table: rows.table, queryId, token, block: withDeadline(rows.block(), deadline) });
   }
 
   if (!(await stream.commit(lease, { lastId, bytes, serials: batch.serials }))) return undefined;
