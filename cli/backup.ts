@@ -25,11 +25,11 @@ export async function backUp({ api, file, force, onProgress }: BackupOptions): P
   // A path that cannot be written is refused before the server does any work.
   await (await open(partial, "wx", 0o600)).close();
   try {
-    const { body } = await api.fetch("POST", "/backup", { untimed: true });
+    const body = await api.stream("POST", "/backup", { untimed: true });
     const output = createWriteStream(partial, { flush: true });
     // Most of it is history's, which is compressed already.
     const gzip = createGzip({ level: 1, chunkSize: 2 ** 18 });
-    const done = pipeline(body as AsyncIterable<Uint8Array>, gzip, output);
+    const done = pipeline(body, gzip, output);
     gzip.on("data", () => onProgress(`Writing ${file}: ${megabytes(output.bytesWritten)}`));
     await done.catch((error: Error) => {
       throw "syscall" in error

@@ -16,7 +16,7 @@ const own = (record: Record<string, unknown>, key: string): unknown =>
 /** Whether each of `parts` matches an item, in the same order. */
 function holdsInOrder(parts: unknown[], items: unknown[]): boolean {
   let found = 0;
-  for (const item of items) if (found < parts.length && matches(parts[found], item)) found++;
+  for (const item of items) if (found < parts.length && matches(partly(parts[found]), item)) found++;
   return found === parts.length;
 }
 

@@ -1,6 +1,5 @@
 // For each kind of agent: how a call reads in a case, and how a mock's `reply` goes back to the isolate.
 import { randomUUID } from "node:crypto";
-import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { asMessages, collect } from "../../shared/agents/bytes.ts";
 import { failure } from "../../shared/agents/error.ts";
@@ -61,7 +60,14 @@ function http(ask: Ask, config: AgentConfig): Methods {
         body: sent && fromBytes(sent),
       });
       const list = Object.entries({ "content-type": contentTypeOf(reply), ...inLowerCase(headers) });
-      const head = { status, statusText: STATUS_CODES[status], headers: list, url, redirected: false, isWhole: true };
+      const head = {
+        status,
+        statusText: process.getBuiltinModule("node:http").STATUS_CODES[status],
+        headers: list,
+        url,
+        redirected: false,
+        isWhole: true,
+      };
       return { ...replyWith(head), bytes: toBytes(reply) };
     }),
   };
