@@ -82,14 +82,18 @@ test.concurrent.each([
     expect(await logicrail("test", "shop")).toMatchObject({ passed: 2, failed: 0 });
     const localFile = join(cwd, "the data", "local.json");
     await up.until(() => existsSync(localFile), 120_000);
-    const { gatewayUrl } = JSON.parse(readFileSync(localFile, "utf8"));
+    const { gatewayUrl, controlUrl } = JSON.parse(readFileSync(localFile, "utf8"));
 
     expect((await logicrail("run", "shop/greeting")).data).toEqual({ message: "Hello, World!" });
-    const script = `import { createClient } from "logicrail/client";
+    const program = `import { createClient } from "logicrail/client";
     console.log((await createClient({ url: "${gatewayUrl}" }).run("/shop/greeting", { name: "Ada" })).data.message);`;
-    expect(await exec("node", ["--input-type=module", "-e", script], options)).toBe("Hello, Ada!");
+    expect(await exec("node", ["--input-type=module", "-e", program], options)).toBe("Hello, Ada!");
     expect((await logicrail("events", "--label", "Greeted")).total).toBe(2);
 
+    const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(controlUrl)).text());
+    const studio = await fetch(new URL(script, controlUrl));
+    expect([studio.status, studio.headers.get("content-type")]).toEqual([200, expect.stringContaining("javascript")]);
+    await studio.body.cancel();
     expect(await up.stop()).toBe(0);
   },
 );

@@ -1,14 +1,14 @@
-import { globSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { loadProject } from "../../shared/project/load.ts";
 import { ROOT, runCli } from "../../tests/support/cli.ts";
 import { tempFolder } from "../../tests/support/folder.ts";
+import { checkProject } from "../develop/check.ts";
 import { matches } from "./match.ts";
 import { runProject } from "./run-project.ts";
 
-const run = (folder, options = {}) => runProject(folder, options, () => {});
+const run = (folder) => runProject(folder, {}, () => {});
 const failuresOf = (verdicts) => verdicts.filter(({ passed }) => !passed);
 
 const PROJECT = {
@@ -229,15 +229,12 @@ test("a value with no matcher matches what equals it, and nothing else", () => {
   fc.assert(property, { seed: 7, numRuns: 500 });
 });
 
-describe("the examples", () => {
-  const folders = readdirSync(join(ROOT, "examples"))
-    .map((name) => join(ROOT, "examples", name))
-    .filter((folder) => globSync("**/*.test.yaml", { cwd: folder }).length > 0);
-
-  test.each(folders)("%s has passing cases for each data process", async (folder) => {
-    const verdicts = await run(folder, { library: folders.filter((each) => each !== folder) });
+test.concurrent.each(readdirSync(join(ROOT, "examples")))(
+  "the example %s is sound, and its cases pass",
+  async (name) => {
+    const folder = join(ROOT, "examples", name);
+    const [checked, verdicts] = await Promise.all([checkProject(folder, () => {}), run(folder)]);
     expect(failuresOf(verdicts)).toEqual([]);
-    const processes = loadProject(folder, {}).processes.map(({ name }) => name);
-    expect(new Set(verdicts.map(({ process }) => process))).toEqual(new Set(processes));
-  });
-});
+    expect(verdicts).toHaveLength(checked.cases);
+  },
+);
