@@ -47,7 +47,6 @@ export async function benchFanOut({ product, quick }: Stage): Promise<void> {
     { name: "10,000 events, each heard by a trigger", trigger: "heard", start: () => runParent("speaker") },
   ].map((way) => ({ ...way, total: 0, rates: [] as number[], cpu: "" }));
 
-  // The first round warms up.
   for (let round = 0; round <= (quick ? 2 : 5); round++) {
     for (const way of ways) {
       const { result, usage } = await usageDuring(product.supervisor.pid, async () => {
@@ -57,16 +56,18 @@ export async function benchFanOut({ product, quick }: Stage): Promise<void> {
         await awaitStored(product, `project=fan-out&trigger=${way.trigger}`, way.total);
         return { count, perSecond: (count * 1000) / (performance.now() - startedAt) };
       });
-      if (round > 0) way.rates.push(result.perSecond);
+      way.rates.push(result.perSecond);
       way.cpu = cpuOf(usage, result.count);
     }
   }
 
-  const [http = 0, children = 0] = ways.map(({ rates }) => median(rates));
-  printTable("Executions started by others, to stored result (median round)", ways, {
+  const warm = (rates: number[]): number => median(rates.slice(1));
+  const [http = 0, children = 0] = ways.map(({ rates }) => warm(rates));
+  printTable("Executions started by others, to stored result", ways, {
     "started by": ({ name }) => name,
-    "executions/s": ({ rates }) => figure(median(rates)),
-    "of async HTTP": ({ rates }) => figure(median(rates) / http, "x"),
+    "first round, /s": ({ rates }) => figure(rates[0]),
+    "median of later rounds, /s": ({ rates }) => figure(warm(rates)),
+    "of async HTTP": ({ rates }) => figure(warm(rates) / http, "x"),
     "CPU µs an execution": ({ cpu }) => cpu,
   });
   printTarget(children >= http / 2, `children: ${figure(children / http)}x the async HTTP rate (target 0.5x)`);

@@ -3,6 +3,7 @@ import { VALKEY_CONFIG } from "../../cli/supervisor/valkey.ts";
 import { startChild } from "../../tests/support/child.ts";
 import { type Kafka, startKafka } from "../../tests/support/servers/kafka.ts";
 import { projectOf } from "../../tests/support/triggers.ts";
+import { until } from "../../tests/support/until.ts";
 import { startValkey } from "../../tests/support/valkey.ts";
 import { figure, printTable, printTarget } from "../harness/figures.ts";
 import { usageDuring } from "../harness/usage.ts";
@@ -47,19 +48,16 @@ async function timeProduct({ product }: Stage, kafka: Kafka, topic: string, coun
   await fill(kafka, topic, count, each);
   const triggers = { in: { type: "kafka", agent: "bus", topic, ...each.trigger } };
   await product.deploy(projectOf(topic, { agents: { bus: kafka.agent }, triggers, logic: GREET }));
-  const { result: endedAt, usage } = await usageDuring(product.supervisor.pid, async () => {
+  const { result: perSecond, usage } = await usageDuring(product.supervisor.pid, async () => {
+    // With order to keep, the first executions may have ended by the time that a backlog is seen.
+    const { oldestAt } = await until(async () => (await product.api("/load")).body.backlogs[0]);
     while ((await kafka.committed(`logicrail.${topic}.in`, topic)) < count) await sleep(20);
     await awaitStored(product, `project=${topic}`, count);
-    return Date.now();
+    const endedAt = Date.now();
+    const { items } = (await product.api(`/executions?project=${topic}&limit=1000&to=${oldestAt}`)).body;
+    return (count * 1000) / (endedAt - Date.parse(items.at(-1)?.createdAt ?? oldestAt));
   });
   await undeploy(product, topic);
-  let [first] = (await product.api(`/executions?project=${topic}&limit=1`)).body.items;
-  for (let earlier = first; earlier; ) {
-    first = earlier;
-    const to = new Date(Date.parse(first.createdAt) - 1).toISOString();
-    earlier = (await product.api(`/executions?project=${topic}&limit=1000&to=${to}`)).body.items.at(-1);
-  }
-  const perSecond = (count * 1000) / (endedAt - Date.parse(first.createdAt));
   return { name: `Logicrail, ${each.name}`, perSecond, cpu: cpuOf(usage, count) };
 }
 

@@ -9,15 +9,22 @@ const PERIOD_MS = 5_000;
 
 /** Times each execution's end, which is a little later than its start. The first tick meets a cold worker. */
 export async function benchSchedules({ product, quick }: Stage): Promise<void> {
-  const first = Math.ceil(Date.now() / PERIOD_MS + 1) * PERIOD_MS;
-  const schedule = { type: "schedule", cron: "*/5 * * * * *", timezone: "Europe/London", payload: { name: "n" } };
-  const start = new Date(first).toISOString();
-  const triggers = Object.fromEntries(Array.from({ length: COUNT }, (_, n) => [`tick ${n}`, { ...schedule, start }]));
-  await product.deploy(projectOf("schedules", { triggers, logic: GREET }));
+  function deployFrom(time: number): Promise<unknown> {
+    const start = new Date(time).toISOString();
+    const schedule = { type: "schedule", cron: "*/5 * * * * *", timezone: "Europe/London", payload: { name: "n" }, start };
+    const triggers = Object.fromEntries(Array.from({ length: COUNT }, (_, n) => [`tick ${n}`, schedule]));
+    return product.deploy(projectOf("schedules", { triggers, logic: GREET }));
+  }
+  // A first deploy shows how long the second needs to be done before the first tick.
+  const startedAt = Date.now();
+  await deployFrom(startedAt + 86_400_000);
+  const first = Math.ceil((Date.now() + 2 * (Date.now() - startedAt) + 1_000) / PERIOD_MS) * PERIOD_MS;
+  console.log(`Deploying 1,000 schedules took ${Date.now() - startedAt} ms`);
+  await deployFrom(first);
 
   const rows = [];
   for (let tick = first; rows.length < (quick ? 2 : 3); tick += PERIOD_MS) {
-    await sleep(tick - 500 - Date.now());
+    await sleep(Math.max(tick - 500 - Date.now(), 0));
     const { usage } = await usageDuring(product.supervisor.pid, () => sleep(3_500));
     const filter = `project=schedules&from=${new Date(tick).toISOString()}&to=${new Date(tick + PERIOD_MS - 1).toISOString()}`;
     await awaitStored(product, filter, COUNT);

@@ -14,8 +14,7 @@ export const GREET = 'export const main = ({ name }) => ({ message: "Hello, " + 
 
 /** Waits for the queue to empty, and then for history, which must hold exactly that many successes. */
 export async function awaitStored(product: Product, filter: string, count: number): Promise<void> {
-  while ((await totalOf(product, `/executions?${filter}&status=queued`)) > 0) await sleep(20);
-  while ((await totalOf(product, `/executions?${filter}&status=running`)) > 0) await sleep(20);
+  while ((await product.api("/load")).body.backlogs.length > 0) await sleep(20);
   const stored = await totalOf(product, `/executions?${filter}&status=success`);
   if (stored !== count) throw new Error(`History holds ${stored} successes of ${filter}, not ${count}`);
 }

@@ -17,6 +17,8 @@ export interface Line extends Pick<Plan, "lane" | "project" | "trigger"> {
   jobs: RedisQueueBackend;
   /** How long one of its executions computes, once a worker has measured that. */
   paceMs?: number;
+  /** How many this process has packed before it knew that. */
+  unmeasured?: number;
 }
 
 export interface Lines {
@@ -32,8 +34,11 @@ export interface Lines {
 }
 
 /** A job holds a few milliseconds of work, so that slow or unknown work travels alone and spreads over workers. */
-export function batchSizeOf({ paceMs }: Line, waiting: number): number {
-  const size = paceMs === undefined ? waiting / 256 : BATCH_WORK_MS / paceMs;
+export function batchSizeOf(line: Line, waiting: number): number {
+  const { paceMs } = line;
+  // A first crowd comes in many parts, and still makes hundreds of jobs.
+  line.unmeasured = paceMs === undefined ? (line.unmeasured ?? 0) + waiting : 0;
+  const size = paceMs === undefined ? line.unmeasured / 128 : BATCH_WORK_MS / paceMs;
   return Math.min(Math.max(Math.floor(size), 1), MAX_BATCH);
 }
 

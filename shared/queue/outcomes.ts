@@ -1,5 +1,5 @@
 import type { HistoryClient } from "../history/client.ts";
-import type { Outcome } from "../model/execution.ts";
+import type { Outcome, Plan, TriggerType } from "../model/execution.ts";
 import { shardOf } from "../model/ids.ts";
 import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
@@ -13,6 +13,21 @@ const RECHECK_MS = 2_000;
 const UNCLAIMED_MS = 10_000;
 const SMALL_BYTES = 64 * 1024;
 const CHECKED_AT_ONCE = 1_000;
+const PATIENT = new Set<TriggerType>(["Subscriber", "Invoke"]);
+
+// The plan is most of an outcome's JSON, and the same for a whole batch, so it is written apart from the rest.
+const OPENING = '{"execution":{';
+const planTexts = new WeakMap<Plan, string>();
+
+function encodeWithoutPlan({ execution, status, completedAt, tasks: whole }: Ending["record"]): string {
+  const tasks = whole.map(({ status, result, error }) => ({ status, result, error }));
+  return JSON.stringify({ execution: { ...execution, plan: undefined }, status, completedAt, tasks }).slice(OPENING.length);
+}
+
+function withPlan(plan: Plan, rest: string): string {
+  if (!planTexts.has(plan)) planTexts.set(plan, `${OPENING}"plan":${JSON.stringify(plan)},`);
+  return planTexts.get(plan) + rest;
+}
 
 interface Wait {
   /** Workers will send the outcome here. */
@@ -26,7 +41,7 @@ interface Wait {
 export interface Announcement {
   /** Outcomes to keep in Redis for a while, so that polling for a recent one asks nothing of history. */
   recent: { id: string; ttl: number; text: string }[];
-  /** The message for each channel: a JSON list of outcomes, with only the id of a large one. */
+  /** The message for each channel: a JSON list of outcomes, without a repeated plan, and only the id of a large one. */
   inboxes: Map<string, string>;
 }
 
@@ -129,9 +144,13 @@ export async function createOutcomes(parts: {
   }
 
   function receive(message: Buffer): void {
+    let plan: Plan | undefined;
     for (const item of JSON.parse(message.toString()) as (Outcome | string)[]) {
       if (typeof item === "string") void fetch(item);
-      else deliver(item);
+      else {
+        plan = item.execution.plan ??= plan as Plan;
+        deliver(item);
+      }
     }
   }
 
@@ -147,23 +166,30 @@ export async function createOutcomes(parts: {
     get: (id, waitMs) => (waitMs > 0 && waits.has(id) ? listen(id, waitMs) : lookUpThenListen(id, waitMs)),
     announce(endings) {
       const recent: Announcement["recent"] = [];
-      const messages = new Map<string, string[]>();
+      const messages = new Map<string, { items: string[]; plan?: Plan }>();
       for (const { entry, record } of endings) {
-        const { execution, status, completedAt } = record;
-        // Whoever waited this long may have given up, and will poll.
-        const polled = !entry.replyTo || execution.key !== undefined || completedAt - execution.createdAt > 500;
+        const { execution, completedAt } = record;
+        // A caller who waited this long may have given up, and will poll. Consumers and parents go on waiting.
+        const mayLeave = !PATIENT.has(execution.plan.trigger.type);
+        const polled =
+          !entry.replyTo || (mayLeave && (execution.key !== undefined || completedAt - execution.createdAt > 500));
         const remote = entry.replyTo !== undefined && entry.replyTo !== redis.instanceId;
         if (!polled && !remote) continue;
-        const tasks = record.tasks.map(({ status, result, error }) => ({ status, result, error }));
-        const text = JSON.stringify({ execution, status, completedAt, tasks } satisfies Outcome);
-        const small = text.length <= SMALL_BYTES;
-        if (polled || !small) recent.push({ id: execution.id, ttl: small ? 10_000 : 3_000, text });
+        const rest = encodeWithoutPlan(record);
+        const small = rest.length <= SMALL_BYTES;
+        if (polled || !small)
+          recent.push({ id: execution.id, ttl: small ? 10_000 : 3_000, text: withPlan(execution.plan, rest) });
         if (!remote) continue;
         const channel = channels.inbox(shardOf(execution.id), entry.replyTo as string);
-        if (!messages.has(channel)) messages.set(channel, []);
-        messages.get(channel)?.push(small ? text : `"${execution.id}"`);
+        const message = messages.get(channel) ?? { items: [] };
+        messages.set(channel, message);
+        if (!small) message.items.push(`"${execution.id}"`);
+        else {
+          message.items.push(message.plan === execution.plan ? OPENING + rest : withPlan(execution.plan, rest));
+          message.plan = execution.plan;
+        }
       }
-      return { recent, inboxes: new Map([...messages].map(([channel, items]) => [channel, `[${items.join()}]`])) };
+      return { recent, inboxes: new Map([...messages].map(([channel, { items }]) => [channel, `[${items.join()}]`])) };
     },
   };
 }

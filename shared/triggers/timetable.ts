@@ -20,7 +20,8 @@ const NEVER = Number.POSITIVE_INFINITY;
  * starts, so a scheduler that restarted in that hour would lose a tick.
  */
 function cronTicks(cron: string, zone: string): NextTick {
-  const expression = CronExpressionParser.parse(cron, { tz: "UTC", hashSeed: cron });
+  // Without a date it would look up the system's zone, which takes ten times as long as parsing.
+  const expression = CronExpressionParser.parse(cron, { tz: "UTC", hashSeed: cron, currentDate: new Date(0) });
   const isHourly = expression.fields.hour.values.length === 24;
   function nextByOffset(after: number, offset: number): number {
     expression.reset(new Date(after + offset));
