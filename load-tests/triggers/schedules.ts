@@ -11,7 +11,13 @@ const PERIOD_MS = 5_000;
 export async function benchSchedules({ product, quick }: Stage): Promise<void> {
   function deployFrom(time: number): Promise<unknown> {
     const start = new Date(time).toISOString();
-    const schedule = { type: "schedule", cron: "*/5 * * * * *", timezone: "Europe/London", payload: { name: "n" }, start };
+    const schedule = {
+      type: "schedule",
+      cron: "*/5 * * * * *",
+      timezone: "Europe/London",
+      payload: { name: "n" },
+      start,
+    };
     const triggers = Object.fromEntries(Array.from({ length: COUNT }, (_, n) => [`tick ${n}`, schedule]));
     return product.deploy(projectOf("schedules", { triggers, logic: GREET }));
   }

@@ -4,7 +4,8 @@ import { channels, shardKeys } from "../redis/keys.ts";
 import type { RedisStore } from "../redis/store.ts";
 import type { Settings } from "../service/settings.ts";
 
-const BATCH_WORK_MS = 4;
+/** A job costs about a millisecond itself, and only a caller minds waiting for the rest of a batch. */
+const BATCH_WORK_MS = { sync: 4, background: 16 };
 const MAX_BATCH = 128;
 
 /**
@@ -36,9 +37,12 @@ export interface Lines {
 /** A job holds a few milliseconds of work, so that slow or unknown work travels alone and spreads over workers. */
 export function batchSizeOf(line: Line, waiting: number): number {
   const { paceMs } = line;
-  // A first crowd comes in many parts, and still makes hundreds of jobs.
+  // A crowd of any pace may share jobs, as long as it makes a hundred of them. A first one comes in many parts.
   line.unmeasured = paceMs === undefined ? (line.unmeasured ?? 0) + waiting : 0;
-  const size = paceMs === undefined ? line.unmeasured / 128 : BATCH_WORK_MS / paceMs;
+  const size = Math.max(
+    Math.max(line.unmeasured, waiting) / 128,
+    paceMs === undefined ? 1 : BATCH_WORK_MS[line.lane] / paceMs,
+  );
   return Math.min(Math.max(Math.floor(size), 1), MAX_BATCH);
 }
 

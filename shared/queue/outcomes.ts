@@ -21,7 +21,9 @@ const planTexts = new WeakMap<Plan, string>();
 
 function encodeWithoutPlan({ execution, status, completedAt, tasks: whole }: Ending["record"]): string {
   const tasks = whole.map(({ status, result, error }) => ({ status, result, error }));
-  return JSON.stringify({ execution: { ...execution, plan: undefined }, status, completedAt, tasks }).slice(OPENING.length);
+  return JSON.stringify({ execution: { ...execution, plan: undefined }, status, completedAt, tasks }).slice(
+    OPENING.length,
+  );
 }
 
 function withPlan(plan: Plan, rest: string): string {
