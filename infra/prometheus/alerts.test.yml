@@ -156,3 +156,16 @@ tests:
         exp_samples:
           - labels: 'ALERTS{alertname="LogicrailScheduleLate", alertstate="firing", severity="warning", project="shop", trigger="nightly"}'
             value: 1
+
+  - interval: 1m
+    input_series:
+      - { series: 'logicrail_redis_replicas{node="a:6379"}', values: 0x10 1x5 0x15 }
+      - { series: 'logicrail_redis_replicas{node="b:6379"}', values: 0x10 1x20 }
+    promql_expr_test:
+      - expr: &LogicrailRedisLostReplica 'ALERTS{alertname="LogicrailRedisLostReplica", alertstate="firing"}'
+        eval_time: 9m
+      - expr: *LogicrailRedisLostReplica
+        eval_time: 30m
+        exp_samples:
+          - labels: 'ALERTS{alertname="LogicrailRedisLostReplica", alertstate="firing", severity="critical", node="a:6379"}'
+            value: 1

@@ -66,6 +66,14 @@ groups:
           summary: "Redis uses over 80% of its maxmemory"
           action: "Give it more memory, or drain the backlog and the journal. Never let it evict."
 
+      - alert: LogicrailRedisLostReplica
+        expr: max by (node) (logicrail_redis_replicas) == 0 and on () max(max_over_time(logicrail_redis_replicas[1d])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "The Redis primary {{ $labels.node }} has no replica"
+          action: "Start its replica again. Until then, work that it accepts is on its disk alone."
+
       - alert: LogicrailTriggerUnhealthy
         expr: min by (project, trigger) (logicrail_trigger_healthy) == 0
         for: 5m

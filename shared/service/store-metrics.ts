@@ -26,7 +26,7 @@ export function exposeStoreMetrics({ metrics, queue, redis }: ServiceContext): v
     ({ oldestAt }) => (Date.now() - oldestAt) / 1000,
   );
 
-  const fromInfo = (name: string, help: string, section: string, field: string): Gauge =>
+  const perPrimary = (name: string, help: string, section: string, read: (info: string) => number): Gauge =>
     new Gauge({
       name,
       help,
@@ -36,13 +36,17 @@ export function exposeStoreMetrics({ metrics, queue, redis }: ServiceContext): v
         const servers = redis.servers("master");
         const infos = await Promise.all(servers.map((server) => server.info(section)));
         this.reset();
-        for (const [index, { options }] of servers.entries()) {
-          const value = new RegExp(`^${field}:(\\d+)`, "m").exec(infos[index] as string)?.[1];
-          this.labels(options.path ? "socket" : `${options.host}:${options.port}`).set(Number(value ?? 0));
-        }
+        for (const [index, { options }] of servers.entries())
+          this.labels(options.path ? "socket" : `${options.host}:${options.port}`).set(read(infos[index] as string));
       },
     });
-  fromInfo("logicrail_redis_memory_bytes", "Memory that each primary of Redis uses", "memory", "used_memory");
-  fromInfo("logicrail_redis_memory_limit_bytes", "Its maxmemory, or 0 if it has none", "memory", "maxmemory");
-  fromInfo("logicrail_redis_replicas", "Replicas that are connected to it", "replication", "connected_slaves");
+  const field = (name: string) => (info: string) => Number(new RegExp(`^${name}:(\\d+)`, "m").exec(info)?.[1] ?? 0);
+  perPrimary("logicrail_redis_memory_bytes", "Memory that each primary of Redis uses", "memory", field("used_memory"));
+  perPrimary("logicrail_redis_memory_limit_bytes", "Its maxmemory, or 0 if it has none", "memory", field("maxmemory"));
+  perPrimary(
+    "logicrail_redis_replicas",
+    "Replicas that follow it",
+    "replication",
+    (info) => info.match(/state=online/g)?.length ?? 0,
+  );
 }
