@@ -4,6 +4,7 @@ import { createdAtOf } from "../../shared/model/ids.ts";
 import { createPayload } from "../../shared/model/payload.ts";
 import { Problem } from "../../shared/model/problem.ts";
 import { formatDuration } from "../../shared/model/units.ts";
+import { HEAD_START_MS } from "../../shared/queue/head-start.ts";
 import type { Receipt } from "../../shared/queue/queue.ts";
 import { createRateLimiter } from "../../shared/rate-limit/limiter.ts";
 import { triggerKey } from "../../shared/redis/keys.ts";
@@ -65,7 +66,8 @@ export function createCallHandler(context: ServiceContext, waiting: Waiting): Ha
       const payload = createPayload("http", { host, path, scheme, method, version, headers, query, params }, body);
       const once = idempotencyOf(raw, body, { dedupe: trigger.dedupe, caller });
       const awaited = trigger.mode === "sync";
-      return await queue.submit({ plan, payload, caller, awaited, key: once?.key, dedupe: once?.dedupe });
+      const headStart = awaited && trigger.wait >= HEAD_START_MS;
+      return await queue.submit({ plan, payload, caller, awaited, headStart, key: once?.key, dedupe: once?.dedupe });
     } finally {
       bodies.release(share);
     }
@@ -74,10 +76,11 @@ export function createCallHandler(context: ServiceContext, waiting: Waiting): Ha
   return async (request, reply, match, target) => {
     const { trigger, plan } = match.route;
     if (trigger.cors) allowOrigin(request, reply, trigger.cors);
+    const answerBy = trigger.mode === "sync" ? Date.now() + trigger.wait : 0;
     const { id, duplicate, outcome } = await accept(request, match, target);
     if (duplicate) reply.header("idempotent-replayed", "true");
+    if (outcome) return sendOutcome(reply, outcome);
     const queued: Outcome = { execution: { id, plan, createdAt: createdAtOf(id) }, status: "queued", tasks: [] };
-    const waitMs = trigger.mode === "sync" ? trigger.wait : 0;
-    sendOutcome(reply, outcome ?? (await waiting.wait(queued, waitMs, request.raw.socket, "call")));
+    sendOutcome(reply, await waiting.wait(queued, answerBy - Date.now(), request.raw.socket, "call"));
   };
 }

@@ -1,5 +1,11 @@
 import type { Line } from "../../shared/queue/lines.ts";
 
+/** Sync calls are arriving if the last came within this time. */
+const SYNC_MEMORY_MS = 200;
+const MAX_FETCHING = 32;
+/** The work that a worker takes ahead from one line. The only worker gains nothing by leaving sync calls in Redis. */
+const AHEAD_MS = { background: 32, sync: 32, syncAlone: 200 };
+
 /** One execution's place in the worker. */
 export interface Seat {
   /** It has begun to wait for something, so the worker can take on more to compute. */
@@ -11,9 +17,14 @@ export interface Seat {
 
 interface Usage {
   /** Batches that are being fetched, or have an execution that has neither ended nor begun to wait. */
+  batches: number;
+  fetching: number;
+  /** Those executions, and how many the last batch had. */
   computing: number;
+  batchSize: number;
   held: number;
   lent: number;
+  bytes: number;
 }
 
 /**
@@ -28,18 +39,33 @@ export interface Slots {
   held(): number;
 }
 
-export function createSlots(options: { slots: number; maxBytes: number; cores: number; onRoom(): void }): Slots {
-  const { slots, maxBytes, cores, onRoom } = options;
-  const usages = new Map<Line, Usage & { bytes: number }>();
+export function createSlots(options: {
+  slots: number;
+  maxBytes: number;
+  cores: number;
+  isAlone(): boolean;
+  onRoom(): void;
+}): Slots {
+  const { slots, maxBytes, cores, isAlone, onRoom } = options;
+  const usages = new Map<Line, Usage>();
   const total = { held: 0, fetching: 0, bytes: 0 };
+  let syncAt = Number.NEGATIVE_INFINITY;
 
-  function usageOf(line: Line): Usage & { bytes: number } {
+  function usageOf(line: Line): Usage {
     let usage = usages.get(line);
     if (!usage) {
-      usage = { computing: 0, held: 0, lent: 0, bytes: 0 };
+      usage = { batches: 0, fetching: 0, computing: 0, batchSize: 1, held: 0, lent: 0, bytes: 0 };
       usages.set(line, usage);
     }
     return usage;
+  }
+
+  /** Small batches count by their work. Background work makes way for sync calls, with which it shares an event loop. */
+  function canCompute({ lane, paceMs }: Line, { batches, fetching, computing, batchSize }: Usage): boolean {
+    if (lane === "background" && performance.now() - syncAt < SYNC_MEMORY_MS) return batches < cores;
+    if (batches < cores + (lane === "sync" ? 6 : 2)) return true;
+    if (paceMs === undefined || fetching >= MAX_FETCHING) return false;
+    return (computing + fetching * batchSize) * paceMs < AHEAD_MS[lane === "sync" && isAlone() ? "syncAlone" : lane];
   }
 
   function hold(usage: Usage, change: number): void {
@@ -48,7 +74,7 @@ export function createSlots(options: { slots: number; maxBytes: number; cores: n
     if (change < 0) onRoom();
   }
 
-  function createSeat(usage: Usage & { bytes: number }, size: number, onRest: () => void): Seat {
+  function createSeat(usage: Usage, size: number, onRest: () => void): Seat {
     let computing = true;
     let loans = 0;
     let left = false;
@@ -91,20 +117,26 @@ export function createSlots(options: { slots: number; maxBytes: number; cores: n
       // Children may stand behind their own parents in a line of invokes, so there nothing limits waiting parents.
       const hasParents = line.trigger.type !== "Invoke" && usage.lent >= Math.max(slots, 1024);
       const hasRoom = free > 0 && usage.held < 3 * free && usage.bytes <= 3 * Math.max(maxBytes - total.bytes, 0);
-      if (!hasRoom || hasParents || usage.computing >= cores + (line.lane === "sync" ? 6 : 2)) return false;
-      usage.computing++;
+      if (!hasRoom || hasParents || !canCompute(line, usage)) return false;
+      if (line.lane === "sync") syncAt = performance.now();
+      usage.batches++;
+      usage.fetching++;
       total.fetching++;
       return true;
     },
     seat(line, sizes) {
       const usage = usageOf(line);
       let computing = sizes.length + 1;
+      usage.computing += computing;
+      usage.batchSize = sizes.length || usage.batchSize;
       const onRest = (): void => {
-        if (--computing > 0) return;
         usage.computing--;
+        if (--computing > 0) return;
+        usage.batches--;
         onRoom();
       };
       const seats = sizes.map((size) => createSeat(usage, size, onRest));
+      usage.fetching--;
       total.fetching--;
       onRest();
       return seats;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Entry } from "./entry.ts";
-import type { HeadStart } from "./head-start.ts";
+import { HEAD_START_MS, type HeadStart } from "./head-start.ts";
 import { uniqueName } from "./jobs.ts";
 import { type Apply, holding } from "./ledger.ts";
 import type { Line } from "./lines.ts";
@@ -10,8 +10,6 @@ import { changeOf, type Step, weigh } from "./step.ts";
 
 const RETRY_MS = 100;
 const COMMIT_BYTES = 8 * 1024 * 1024;
-/** Executions with a head start that have not ended by then go to Redis, where they can be seen and cancelled. */
-const HEAD_START_MS = 50;
 const IS_OPEN = Promise.resolve(true);
 
 interface Commit {

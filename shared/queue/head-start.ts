@@ -9,6 +9,9 @@ import type { Outcomes } from "./outcomes.ts";
 import { accept, type Pending } from "./receipts.ts";
 import { changeOf, type Step, weigh } from "./step.ts";
 
+/** Executions that have not ended by then go to Redis, where they can be seen and cancelled. */
+export const HEAD_START_MS = 250;
+
 /** The two ways in which executions that have begun come to be accepted. Each resolves to whether Redis confirmed it. */
 export interface HeadStart {
   /** Records the step that ends one of them. */

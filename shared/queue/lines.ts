@@ -46,10 +46,13 @@ export function batchSizeOf(line: Line, waiting: number): number {
   return Math.min(Math.max(Math.floor(size), 1), MAX_BATCH);
 }
 
-/** A moving average that soon forgets a cold start, which can take a hundred times as long as the runs after it. */
+/**
+ * A moving average that soon forgets a cold start, which can take a hundred times as long as the runs after it, and
+ * makes little of one run that the scheduler held up.
+ */
 export function notePace(line: Line, computeMs: number): void {
   const paceMs = line.paceMs ?? computeMs;
-  line.paceMs = paceMs + (computeMs - paceMs) * (computeMs < paceMs / 4 ? 0.4 : 0.05);
+  line.paceMs = paceMs + (Math.min(computeMs, 8 * paceMs + 0.1) - paceMs) * (computeMs < paceMs / 4 ? 0.4 : 0.05);
 }
 
 /** Tells workers that the line has a job. The script that opens executions does the same. */

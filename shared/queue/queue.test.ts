@@ -98,7 +98,9 @@ async function beginHere(unit, count) {
   unit.queue.working.lines.of(plan, 0).paceMs = 0.01;
   const { promise: taken, resolve } = Promise.withResolvers();
   await unit.queue.working.intake.start({ reserve: () => true, take: (_, batch) => batch && resolve(batch) });
-  const receipts = Array.from({ length: count }, () => unit.queue.submit({ plan, payload, awaited: true }));
+  const receipts = Array.from({ length: count }, () =>
+    unit.queue.submit({ plan, payload, awaited: true, headStart: true }),
+  );
   return { batch: await taken, receipts };
 }
 

@@ -19,6 +19,8 @@ export interface Submission
   dedupe?: { key: string; ttlMs: number; fingerprint?: string };
   /** The submitter will wait for the outcome, so workers send it here. */
   awaited?: boolean;
+  /** The submitter needs no receipt for `HEAD_START_MS`, so the work may begin first. */
+  headStart?: boolean;
 }
 
 export interface Receipt {

@@ -82,7 +82,7 @@ export function createSubmit(parts: {
 
       const { execution, replyTo } = createEntry(submission, shard, redis.instanceId);
       const claim = place && { key: place.key, fingerprint: dedupe.fingerprint ?? "", ttl: Math.ceil(dedupe.ttlMs) };
-      const mayBegin = plan.lane === "sync" && !claim && intake.hasWorker();
+      const mayBegin = submission.headStart && !claim && intake.hasWorker();
       (mayBegin ? begin : enqueue)({ execution, payload, replyTo, claim, outcome: undefined, resolve, reject });
     });
 }

@@ -19,21 +19,31 @@ export const workerState = z.object({
 });
 type WorkerState = z.infer<typeof workerState>;
 
-/** Gives the function that takes the announcement back. */
-export function announceWorker({ client }: RedisStore, slots: number, busy: () => number): () => Promise<unknown> {
+export interface Presence {
+  /** At its last beat, no other worker was running. */
+  isAlone: boolean;
+  withdraw(): Promise<unknown>;
+}
+
+export function announceWorker(redis: RedisStore, slots: number, busy: () => number): Presence {
   const id = randomUUID();
   const fixed = { host: hostname(), pid: process.pid, slots, startedAt: new Date().toISOString() };
+  async function announce(): Promise<void> {
+    await redis.client.hset(WORKERS, id, JSON.stringify({ ...fixed, busy: busy(), seenAt: new Date().toISOString() }));
+    presence.isAlone = (await readWorkers(redis)).length === 1;
+  }
   // While Redis is away nobody can read the list either, and the next beat mends it.
-  const beat = (): unknown =>
-    client
-      .hset(WORKERS, id, JSON.stringify({ ...fixed, busy: busy(), seenAt: new Date().toISOString() }))
-      .catch(() => {});
+  const beat = (): unknown => announce().catch(() => {});
   const timer = setInterval(beat, BEAT_MS).unref();
-  beat();
-  return () => {
-    clearInterval(timer);
-    return client.hdel(WORKERS, id).catch(() => {});
+  const presence = {
+    isAlone: false,
+    withdraw() {
+      clearInterval(timer);
+      return redis.client.hdel(WORKERS, id).catch(() => {});
+    },
   };
+  beat();
+  return presence;
 }
 
 export async function readWorkers({ client }: RedisStore): Promise<WorkerState[]> {
