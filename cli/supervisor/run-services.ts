@@ -1,5 +1,6 @@
 import module from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { announceServers } from "../../shared/agents/reach/own-servers.ts";
 import { createContext } from "../../shared/service/context.ts";
@@ -28,6 +29,8 @@ export interface RunningServices {
 
 /** Starts services in this process. If one cannot start, the caller ends the process. */
 export async function runServices({ names, settings, log, supervised }: RunOptions): Promise<RunningServices> {
+  // Bodies count against a heap that is otherwise small, and V8 would collect all of it for every few megabytes of them.
+  setFlagsFromString("--heap-growing-percent=200");
   const metrics = createMetrics();
   const served = supervised?.report ?? report;
   const controlServer = createControlServer({

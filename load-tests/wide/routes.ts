@@ -40,20 +40,19 @@ export async function compareRoutes({ rows, seconds, clientFor, restateUrl }: Ro
   const results: { title: string; ours: LoadResult; theirs?: LoadResult }[] = [];
   for (const { title, route = "chain1", bytes = 100, fees = 0, connections = 64, paths, apart = false } of rows) {
     const { body, cents } = orderOf(bytes);
-    const measure = async (base: string): Promise<LoadResult> => {
-      const target = {
-        url: `${base}/wide/${route}`,
-        body,
-        paths,
-        expect: { status: 200, text: `"cents":${cents + fees}}` },
-      };
+    const measure = async (base: string, settle?: () => Promise<unknown>): Promise<LoadResult> => {
+      const expect = { status: 200, text: `"cents":${cents + fees}}` };
+      const target = { url: `${base}/wide/${route}`, body, paths, expect };
       await load(target, { connections, seconds: paths ? 2 * seconds : seconds });
-      return load(target, { connections, seconds });
+      await settle?.();
+      const result = await load(target, { connections, seconds });
+      const endedAt = performance.now();
+      await settle?.();
+      return { ...result, perSecond: result.replies / (result.seconds + (performance.now() - endedAt) / 1000) };
     };
     const client = await clientFor(apart);
-    const ours = await measure(client.gatewayUrl);
-    // History's last batch is not to be stored in Restate's time.
-    await totalOf(client, "/executions?project=wide");
+    // Our time runs until history has caught up.
+    const ours = await measure(client.gatewayUrl, () => totalOf(client, "/executions?project=wide"));
     results.push({ title, ours, theirs: restateUrl ? await measure(restateUrl) : undefined });
   }
   printTable("Sync routes, by default with a 100 B body, one logic and an aggregator, and 64 connections", results, {
