@@ -21,6 +21,7 @@ export async function wideProject({ rotation }: { rotation: boolean }): Promise<
     chain5: chain(5),
     chain20: chain(20),
     packages: { logic: ["packages.js"] },
+    lean: { logic: ["lean.js"] },
     primes: { logic: ["primes.js"] },
     ...Object.fromEntries(many),
   };

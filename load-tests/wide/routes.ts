@@ -22,6 +22,7 @@ export const ROUTE_ROWS: Record<string, Row> = {
   chain5: { title: "5 logic", route: "chain5", fees: 4 },
   chain20: { title: "20 logic", route: "chain20", fees: 19 },
   packages: { title: "zod and lodash", route: "packages" },
+  lean: { title: "zod/mini and two lodash modules", route: "lean" },
   rotation: { title: "1,000 data processes in rotation", route: "each", paths: PROCESSES_IN_ROTATION },
   alone: { title: "1 connection", connections: 1 },
   crowd: { title: "1,000 connections", connections: 1000 },

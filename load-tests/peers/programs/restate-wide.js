@@ -1,5 +1,6 @@
 import { createServer } from "node:http2";
 import { createEndpointHandler, service } from "@restatedev/restate-sdk";
+import { main as lean } from "../../wide/project/lean.js";
 import { checkedTotalOf } from "../../wide/project/validate.js";
 import { addFee, totalOf } from "../../wide/project/work.js";
 
@@ -14,6 +15,7 @@ const handlers = {
   chain5: chain(5),
   chain20: chain(20),
   packages: async (_context, order) => ({ cents: checkedTotalOf(order) }),
+  lean: async (_context, order) => lean(order),
   ...Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`each${index + 1}`, chain(1)])),
 };
 
