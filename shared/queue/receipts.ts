@@ -16,7 +16,7 @@ export interface Pending extends Entry, Pick<Receipt, "outcome"> {
 
 export const isReachable = (redis: RedisStore, shard: number): boolean => redis.isReady(shardKeys(shard).holders);
 
-export const unavailable = (): Problem =>
+const unavailable = (): Problem =>
   new Problem(503, "The queue cannot be reached, and nothing was accepted. Try again shortly.", { retryAfter: 1 });
 
 function settle({ execution: { id }, claim, outcome, resolve, reject }: Pending, { duplicates }: Applied): void {

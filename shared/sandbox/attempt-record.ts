@@ -12,7 +12,7 @@ const CUT_LOG_BYTES = 2048;
 const isText = (value: unknown): value is string => typeof value === "string";
 
 /** A record that the SDK would never have made. */
-export class BadRecord extends Error {}
+class BadRecord extends Error {}
 
 export function check(holds: unknown): asserts holds {
   if (!holds) throw new BadRecord("The isolate sent something that the SDK does not send");

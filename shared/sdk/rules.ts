@@ -9,7 +9,7 @@ export const RECORD_OVERHEAD_BYTES = 16;
 
 export const MAX_ERROR_LENGTH = 16_384;
 export const MAX_EVENT_NAME_LENGTH = 4096;
-export const MAX_HEADER_BYTES = 16_384;
+const MAX_HEADER_BYTES = 16_384;
 
 export const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9a-z-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
