@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import type { ProjectFiles } from "../../tests/support/client.ts";
 import type { Fault } from "./faults.ts";
 import type { Installation } from "./installation.ts";
@@ -29,14 +29,15 @@ export type CreateSources = () => Promise<Record<string, Source>>;
 
 export type Style = "quick" | "slow" | "flaky" | "parent";
 
-/** A data process that emits `PREFIXBegun` and `PREFIXDone` for an item, and returns `{ item, answer }`. */
-export const workProcess = (style: Style, prefix = ""): object => ({
-  logic: [{ file: "work.js", variables: { STYLE: style, PREFIX: prefix } }],
+/** A data process that emits `PREFIXBegun` and `PREFIXDone` for an item, and returns `{ item, answer }`. Actions of project/ may come `before`. */
+export const workProcess = (style: Style, prefix = "", before: string[] = []): object => ({
+  logic: [...before, { file: "work.js", variables: { STYLE: style, PREFIX: prefix } }],
   ...(style === "flaky" && { retry: { attempts: 10, backoff: "50ms" } }),
 });
 
 /** A project whose processes are made by `workProcess`. */
 export function workProject(definition: object): ProjectFiles {
   const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
-  return { "logicrail.yaml": definition, "work.js": read("project/work.js"), "answer.ts": read("answer.ts") };
+  const logic = readdirSync(new URL("project", import.meta.url)).map((file) => [file, read(`project/${file}`)]);
+  return { "logicrail.yaml": definition, ...Object.fromEntries(logic), "answer.ts": read("answer.ts") };
 }

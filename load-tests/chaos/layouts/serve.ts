@@ -14,6 +14,8 @@ const PROCESSES: Record<string, ServiceName[]> = {
   control: ["control"],
   "gateway-1": ["gateway"],
   "gateway-2": ["gateway"],
+  "triggers-1": ["triggers"],
+  "triggers-2": ["triggers"],
   "worker-1": ["worker"],
   "worker-2": ["worker"],
 };
@@ -55,7 +57,7 @@ function networkFaults(name: string, proxy: FaultProxy): Fault[] {
   return [fault("cut connections", "refuse"), fault("lose replies", "lose-replies")];
 }
 
-/** A `logicrail serve` process for each service, with two gateways and two workers, each behind its own proxy to Valkey. */
+/** A `logicrail serve` process for each service, with two of each but history and control, each behind its own proxy to Valkey. */
 export const startInstallation: StartInstallation = async () => {
   const valkey = await startValkey(VALKEY_CONFIG);
   const unit = await createUnit({ redisUrl: valkey.url });

@@ -11,6 +11,8 @@ interface Route {
   callers: number;
   /** Processes by name. The route runs all but `child`. */
   processes: Record<string, object>;
+  /** Triggers besides the route. */
+  triggers?: Record<string, object>;
   /** What the labels of each process's events start with. */
   prefixes?: string[];
   /** Callers send an Idempotency-Key, try again until they are accepted, and now and then once more. */
@@ -57,7 +59,10 @@ async function post(name: string, item: number, keyed: boolean, { installation, 
   }
 }
 
-function sourceOf(name: string, { mode, callers, processes, prefixes = [""], keyed = false }: Route): Source {
+export function sourceOf(
+  name: string,
+  { mode, callers, processes, triggers, prefixes = [""], keyed = false }: Route,
+): Source {
   const run = Object.keys(processes).filter((each) => each !== "child");
   const route = { type: "http", method: "POST", path: `/chaos/${name}`, mode, auth: "public", processes: run };
 
@@ -73,7 +78,7 @@ function sourceOf(name: string, { mode, callers, processes, prefixes = [""], key
     }
   }
   return {
-    files: workProject({ project: name, processes, triggers: { route } }),
+    files: workProject({ project: name, processes, triggers: { route, ...triggers } }),
     labels: prefixes.flatMap((prefix) => [`${prefix}Begun`, `${prefix}Done`]),
     isRemembered: keyed || "child" in processes,
     feed: async (feed) => void (await Promise.all(Array.from({ length: callers }, () => caller(feed)))),
