@@ -25,12 +25,8 @@ export interface DeployOptions extends Pick<Upload, "message" | "upgrade" | "for
 export const folderId = (folder: string): string => contentHash(`${hostname()} ${realpathSync(folder)}`);
 
 /** What is deployed, or undefined if nothing is. */
-export function readManifest(
-  api: Api,
-  project: string,
-  query: { text?: "all"; revision?: number } = {},
-): Promise<Manifest | undefined> {
-  return api.get<Manifest>(path`/projects/${project}/files`, { query }).catch((error) => {
+function readManifest(api: Api, project: string): Promise<Manifest | undefined> {
+  return api.get<Manifest>(path`/projects/${project}/files`).catch((error) => {
     if (error instanceof Problem && error.status === 404) return undefined;
     throw error;
   });

@@ -289,3 +289,19 @@ test("cancels, replays, erasures, rollbacks and changes of users are audited too
   ]);
   expect(text).not.toContain("Ada");
 });
+
+test("an action that a crash cuts off is audited, and one that is refused is not", async () => {
+  await product.deploy({
+    "logicrail.yaml": { project: "crash", processes: { wait: { logic: ["wait.js"] } } },
+    "wait.js": "export const main = () => new Promise((resolve) => setTimeout(resolve, 100_000));",
+  });
+  expect((await product.api("/projects/crash/processes/none/run", { json: {} })).status).toBe(404);
+  const waiting = product.api("/projects/crash/processes/wait/run?wait=60s", { json: {} }).catch(() => {});
+  await expect.poll(async () => (await product.api("/executions?project=crash")).body.total).toBe(1);
+  process.kill(product.pids().back, "SIGKILL");
+  await waiting;
+  await product.ready();
+  expect((await product.api("/audit?project=crash&action=execution")).body.items).toMatchObject([
+    { actor: "token:admin", action: "execution.run", target: "wait", details: { outcome: "unknown" } },
+  ]);
+});

@@ -206,6 +206,8 @@ test("faults in files of cases are all placed, and no case is a failure too", as
   const folder = tempFolder({
     ...PROJECT,
     "a.test.yaml": "- name: a\n  process: args\n  expct: {}\n- name: b\n  payload: { $file: gone.json }\n",
+    "c.test.yaml": "",
+    "d.test.yaml": "- name: a\n\tprocess: args\n",
     "b.test.yml": "- name: a\n- name: b\n  process: args\n  key: k\n  agents: { crn: [] }\n",
   });
   const { extra } = await run(folder).catch((error) => error);
@@ -215,6 +217,8 @@ test("faults in files of cases are all placed, and no case is a failure too", as
     expect.stringMatching(/^b.test.yml:1 .*name the `process`/),
     expect.stringMatching(/^b.test.yml:4 .*kafka/),
     expect.stringMatching(/^b.test.yml:5 .*"crm"/),
+    "c.test.yaml:1 the file holds no case",
+    expect.stringMatching(/^d.test.yaml:\d .*(Indent with spaces|Tabs)/),
   ]);
   await expect(run(tempFolder(PROJECT))).rejects.toThrow("There are no test cases");
 });

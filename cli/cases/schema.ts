@@ -62,7 +62,9 @@ export const caseSchema = z.strictObject({
 });
 export type CaseSpec = z.output<typeof caseSchema>;
 
-export const caseFileSchema = z.array(caseSchema, "expected a list of cases, each starting with `- name:`");
+export const caseFileSchema = z
+  .array(caseSchema, "expected a list of cases, each starting with `- name:`")
+  .min(1, "the file holds no case");
 
 /** For editors, which complete and check a file of cases with it. */
 export function casesJsonSchema(): object {

@@ -10,7 +10,7 @@ export const API_PREFIX = "/api/v1";
 
 interface Gate {
   identify(request: FastifyRequest): Promise<Caller>;
-  record: AuditLog["record"];
+  auditLog: AuditLog;
 }
 
 function paramsOf(request: FastifyRequest): Record<string, string> {
@@ -91,9 +91,12 @@ function mountRoute(server: FastifyInstance, route: Route, gate: Gate): void {
       request,
       reply,
     };
-    const result = await route.handle(call as Parameters<Route["handle"]>[0]);
+    const act = async (): Promise<unknown> => route.handle(call as Parameters<Route["handle"]>[0]);
+    const entryOf = () => ({ actor: caller.name, ...note, action: audit as string, address: request.ip });
+    // A stranger's attempt stores nothing, and a sign-in that is cut off has given nobody a token.
+    const result = await (audit && access !== "anyone" ? gate.auditLog.around(entryOf, act) : act());
+    if (audit && access === "anyone") await gate.auditLog.record(entryOf());
     if (!checked) throw new Error(`${route.method} ${route.path} answered without checking the caller's projects`);
-    if (audit) await gate.record({ actor: caller.name, ...note, action: audit, address: request.ip });
 
     reply.header("cache-control", "no-store").header("x-content-type-options", "nosniff");
     if (result === undefined) return reply.code(204).send();

@@ -23,7 +23,7 @@ export const logicBuild = z.object({
 });
 export type LogicBuild = z.output<typeof logicBuild>;
 
-export const commit = z.string().regex(/^[0-9a-f]{40,64}$/, "expected a git commit's full hash");
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/, "expected a git commit's full hash");
 
 export const manifest = z.object({
   revision: z.int(),

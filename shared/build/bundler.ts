@@ -7,7 +7,7 @@ import { FOOTER } from "./entry-points.ts";
 import { runEsbuild } from "./esbuild.ts";
 import { SCOPE } from "./factory.ts";
 
-export const SDK_MODULES = ["logicrail/sdk", "@fstnetwork/loc-logic-sdk", "@fstnetwork/logic"];
+const SDK_MODULES = ["logicrail/sdk", "@fstnetwork/loc-logic-sdk", "@fstnetwork/logic"];
 
 const ENTRY = "?logic";
 /** The last such comment wins, so esbuild reads no map file that a source names. */

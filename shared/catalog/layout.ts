@@ -43,6 +43,8 @@ export const KEYS = {
   signInFailures: (hash: string): string => catalogKey("sign-in-failures", hash),
   /** Stream. */
   audit: catalogKey("audit"),
+  /** Hash: the entries of actions that are under way. */
+  auditBegun: catalogKey("audit-begun"),
 };
 
 export const secretField = (project: string, name: string): string => `${project}/${name}`;

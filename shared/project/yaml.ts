@@ -26,6 +26,7 @@ const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,2})?$/i;
 const ODD_SPACE = /(^ *|[:-])[\u00a0\u2000-\u200b\u202f\u3000]/;
 
 function hintFor(line: string): string {
+  if (/^ *\t/.test(line)) return ". Indent with spaces";
   if (line.startsWith("```")) return ". Remove the Markdown fence";
   if (/[{[,].*[\s[]\$\{/.test(line)) return `. Inside { } or [ ], put quotes around a value that holds \${…}`;
   return /:\s+\*/.test(line) ? ". Put quotes around a value that starts with *" : "";
@@ -40,7 +41,8 @@ const PROJECT_DIALECT: Dialect = { file: PROJECT_FILE, isData: isInPayload, bigI
 function dataOf(value: number | boolean, source: string, { bigInteger }: Dialect): unknown {
   if (typeof value === "boolean") return value;
   if (!JSON_NUMBER.test(source)) return source;
-  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? bigInteger(source) : value;
+  const [, digits] = /^(-?\d+)(\.0+)?$/.exec(source) ?? [];
+  return digits && !Number.isSafeInteger(value) ? bigInteger(digits) : value;
 }
 
 function offsetOf(document: Document, path: KeyPath): number {
@@ -124,8 +126,11 @@ export function readYaml(source: string, dialect: Dialect = PROJECT_DIALECT): Ya
     const value: unknown = document.toJS({ maxAliasCount: 10_000 });
     return {
       value,
-      locate: ({ path, message }) =>
-        at(offsetOf(document, path), path.length ? `${path.join(".")}: ${message}` : message),
+      locate({ path, message }) {
+        // In a file that is a list, the line says better than a position which item is meant.
+        const keys = typeof path[0] === "number" ? path.slice(1) : path;
+        return at(offsetOf(document, path), keys.length ? `${keys.join(".")}: ${message}` : message);
+      },
     };
   } catch (cause) {
     throw projectProblem([at(0, (cause as Error).message)]);

@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import type { AuditEntry } from "../../../shared/api/access.ts";
 import type { List } from "../../../shared/api/list.ts";
 import { KEYS } from "../../../shared/catalog/layout.ts";
+import { Problem } from "../../../shared/model/problem.ts";
 import type { ServiceContext } from "../../../shared/service/service.ts";
 
 const STRETCH = 1000;
@@ -16,8 +18,17 @@ interface AuditQuery {
   cursor?: string;
 }
 
+type NewEntry = Omit<AuditEntry, "id" | "at">;
+
 export interface AuditLog {
-  record(entry: Omit<AuditEntry, "id" | "at">): Promise<void>;
+  record(entry: NewEntry): Promise<void>;
+  /**
+   * Records an action unless it is refused. `entryOf` is asked before the action too, and that entry is stored first, so
+   * that no crash can leave an action without one.
+   */
+  around<Result>(entryOf: () => NewEntry, act: () => Promise<Result>): Promise<Result>;
+  /** Records the actions that were begun and never ended. One that another process is still at gets a second entry. */
+  recover(): Promise<void>;
   list(query: AuditQuery): Promise<List<AuditEntry>>;
 }
 
@@ -63,23 +74,34 @@ export function openAuditLog({ redis, log }: ServiceContext): AuditLog {
     return [entries.flat(), ids.length];
   }
 
+  async function record(entry: NewEntry, begun = ""): Promise<void> {
+    log.info({ audit: entry }, "Audited");
+    const { project = "", actor, action, ...rest } = entry;
+    const fields = { project, actor, action, rest: JSON.stringify(rest) };
+    await Promise.all([
+      client.xadd(KEYS.audit, "*", ...Object.entries(fields).flat()),
+      client.hdel(KEYS.auditBegun, begun),
+    ]);
+  }
+
+  const unknown = (entry: NewEntry): NewEntry => ({ ...entry, details: { ...entry.details, outcome: "unknown" } });
+
   return {
-    async record(entry) {
-      // The process's own log has it too, in case Redis goes away between an action and this.
-      log.info({ audit: entry }, "Audited");
-      const { project = "", actor, action, ...rest } = entry;
-      await client.xadd(
-        KEYS.audit,
-        "*",
-        "project",
-        project,
-        "actor",
-        actor,
-        "action",
-        action,
-        "rest",
-        JSON.stringify(rest),
-      );
+    record,
+    async around(entryOf, act) {
+      const id = randomUUID();
+      await client.hset(KEYS.auditBegun, id, JSON.stringify({ ...entryOf(), details: { begunAt: new Date() } }));
+      const result = await act().catch(async (error) => {
+        const wasRefused = error instanceof Problem && error.status < 502;
+        await (wasRefused ? client.hdel(KEYS.auditBegun, id) : record(unknown(entryOf()), id)).catch(() => {});
+        throw error;
+      });
+      await record(entryOf(), id);
+      return result;
+    },
+    async recover() {
+      for (const [id, stored] of Object.entries(await client.hgetall(KEYS.auditBegun)))
+        await record(unknown(JSON.parse(stored)), id);
     },
     async list(query) {
       const [entries, total] = await read(query);
