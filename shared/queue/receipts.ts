@@ -41,7 +41,9 @@ export async function accept(
     for (const pending of group) settle(pending, applied);
     return true;
   } catch (error) {
-    const cause = (error as Error).message;
+    // Anyone may be the caller, so of Redis's own words it gets only the code, such as OOM.
+    const { name, message: words } = error as Error;
+    const cause = name === "ReplyError" ? `Redis answered ${words.split(" ", 1)[0]}` : "the connection was lost";
     for (const { execution, claim, reject } of group) {
       const advice = claim ? "Send it again with the same key" : "Poll it: it was accepted unless that gives 404";
       const message = `The queue did not confirm this execution (${cause}). ${advice}.`;
