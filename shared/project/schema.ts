@@ -27,9 +27,9 @@ const named = <Value extends z.ZodType<object>>(value: Value, description: strin
 const logicEntry = z
   .strictObject({
     file: file.optional().describe("A JavaScript or TypeScript file"),
-    use: name.optional().describe("The name of a library logic"),
-    revision: z.int().min(1).optional().describe("The revision of the library logic"),
-    name: name.optional().describe("By default, the file's path"),
+    use: name.optional().describe("The name of a library logic, in place of `file`"),
+    revision: z.int().min(1).optional().describe("With `use`: this revision, whatever `--upgrade` says"),
+    name: name.optional().describe("By default the file's path. Its id follows from it, so give one to keep the id when the file moves"),
     agents: z
       .union([
         z.array(name).transform((names) => Object.fromEntries(names.map((each) => [each, each]))),
@@ -53,20 +53,21 @@ const within = (least: number, most: number) => (value: number) => value >= leas
 
 const dataProcess = z.strictObject({
   scenario: name.default("default").describe("The group it is shown in"),
-  description: text.default(""),
-  tags: z.array(text).default([]),
-  logic: z.array(logic).min(1, "a data process needs at least one logic").max(1000).describe("The chain, in order"),
+  description: text.default("").describe("Found by `logicrail processes WORDS` and in Studio"),
+  tags: z.array(text).default([]).describe("Found in the same ways"),
+  logic: z.array(logic).min(1, "a data process needs at least one logic").max(1000).describe("The chain, in order: files' paths, or maps"),
   aggregator: logic.optional().describe("Gives the result. Required, unless the last logic is an action"),
-  timeout: duration.refine(within(100, 3_600_000), "expected 100ms to 1h").prefault("180s"),
-  memory: size.refine(within(2 ** 24, 2 ** 32), "expected 16MB to 4GB").prefault("128MB"),
-  isolation: z.enum(["shared", "fresh"]).default("shared").describe("`fresh` gives each task a new isolate"),
+  timeout: duration.refine(within(100, 3_600_000), "expected 100ms to 1h").prefault("180s").describe("For one attempt; 100ms to 1h"),
+  memory: size.refine(within(2 ** 24, 2 ** 32), "expected 16MB to 4GB").prefault("128MB").describe("The isolate's limit; 16MB to 4GB"),
+  isolation: z.enum(["shared", "fresh"]).default("shared").describe("`fresh` gives each task a new isolate, for code that changes built-ins"),
   retry: z
     .strictObject({
       attempts: z.int().min(1).max(1000).default(1).describe("Attempts in all"),
       backoff: duration.prefault("1s").describe("The first wait, which doubles"),
-      maxBackoff: duration.prefault("5m"),
+      maxBackoff: duration.prefault("5m").describe("The longest wait"),
     })
-    .prefault({}),
+    .prefault({})
+    .describe("What follows a throw, a timeout or a crash"),
   concurrency: z.int().min(1).optional().describe("Tasks at once, across the cluster"),
 });
 
@@ -86,5 +87,15 @@ export type ProcessSpec = ProjectSpec["processes"][number];
 
 /** For editors, which complete and check the project file with it. */
 export function projectJsonSchema(): object {
-  return { title: "Logicrail project", ...z.toJSONSchema(projectSchema, { io: "input", target: "draft-7" }) };
+  const schema = z.toJSONSchema(projectSchema, {
+    io: "input",
+    target: "draft-7",
+    override({ zodSchema, jsonSchema }) {
+      // Zod leaves out the default of a value that is transformed.
+      if (zodSchema instanceof z.ZodDefault) jsonSchema.default = zodSchema.def.defaultValue;
+      if (["array", "integer", "boolean"].includes(String(jsonSchema.type)))
+        Object.assign(jsonSchema, { type: [jsonSchema.type, "string"], pattern: "\\$\\{env\\." });
+    },
+  });
+  return { title: "Logicrail project", ...schema };
 }
