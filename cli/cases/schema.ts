@@ -22,7 +22,11 @@ const mock = z
 export type Mock = z.output<typeof mock>;
 
 const expectation = z.strictObject({
-  status: z.enum(TASK_STATUSES).exclude(["queued", "running", "cancelled"]).optional().describe("By default `success`, unless `error` is given"),
+  status: z
+    .enum(TASK_STATUSES)
+    .exclude(["queued", "running", "cancelled"])
+    .optional()
+    .describe("By default `success`, unless `error` is given"),
   error: data.describe("A part of the error's message, or keys of `{ name, message }`"),
   result: data.describe("The whole result"),
   statusCode: z.int().optional().describe("The HTTP status that a route would answer with"),

@@ -29,7 +29,9 @@ const logicEntry = z
     file: file.optional().describe("A JavaScript or TypeScript file"),
     use: name.optional().describe("The name of a library logic, in place of `file`"),
     revision: z.int().min(1).optional().describe("With `use`: this revision, whatever `--upgrade` says"),
-    name: name.optional().describe("By default the file's path. Its id follows from it, so give one to keep the id when the file moves"),
+    name: name
+      .optional()
+      .describe("By default the file's path. Its id follows from it, so give one to keep the id when the file moves"),
     agents: z
       .union([
         z.array(name).transform((names) => Object.fromEntries(names.map((each) => [each, each]))),
@@ -55,11 +57,24 @@ const dataProcess = z.strictObject({
   scenario: name.default("default").describe("The group it is shown in"),
   description: text.default("").describe("Found by `logicrail processes WORDS` and in Studio"),
   tags: z.array(text).default([]).describe("Found in the same ways"),
-  logic: z.array(logic).min(1, "a data process needs at least one logic").max(1000).describe("The chain, in order: files' paths, or maps"),
+  logic: z
+    .array(logic)
+    .min(1, "a data process needs at least one logic")
+    .max(1000)
+    .describe("The chain, in order: files' paths, or maps"),
   aggregator: logic.optional().describe("Gives the result. Required, unless the last logic is an action"),
-  timeout: duration.refine(within(100, 3_600_000), "expected 100ms to 1h").prefault("180s").describe("For one attempt; 100ms to 1h"),
-  memory: size.refine(within(2 ** 24, 2 ** 32), "expected 16MB to 4GB").prefault("128MB").describe("The isolate's limit; 16MB to 4GB"),
-  isolation: z.enum(["shared", "fresh"]).default("shared").describe("`fresh` gives each task a new isolate, for code that changes built-ins"),
+  timeout: duration
+    .refine(within(100, 3_600_000), "expected 100ms to 1h")
+    .prefault("180s")
+    .describe("For one attempt; 100ms to 1h"),
+  memory: size
+    .refine(within(2 ** 24, 2 ** 32), "expected 16MB to 4GB")
+    .prefault("128MB")
+    .describe("The isolate's limit; 16MB to 4GB"),
+  isolation: z
+    .enum(["shared", "fresh"])
+    .default("shared")
+    .describe("`fresh` gives each task a new isolate, for code that changes built-ins"),
   retry: z
     .strictObject({
       attempts: z.int().min(1).max(1000).default(1).describe("Attempts in all"),

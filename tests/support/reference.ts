@@ -41,7 +41,10 @@ function kindOf(schema: Schema): string {
   const kinds = formsOf(schema).flatMap((form) => {
     if (form.const !== undefined || form.enum) return (form.enum ?? [form.const]).map(code);
     // Any value may also be a reference to the environment.
-    return [form.type ?? "any"].flat().slice(0, form.pattern ? 1 : undefined).map((type) => ({ string: "text", array: "list", object: "map" })[type] ?? type);
+    return [form.type ?? "any"]
+      .flat()
+      .slice(0, form.pattern ? 1 : undefined)
+      .map((type) => ({ string: "text", array: "list", object: "map" })[type] ?? type);
   });
   // YAML may read any text as a number or a boolean.
   const isText = kinds.includes("text") && kinds.includes("number");
