@@ -4,7 +4,7 @@ import type { Manifest } from "../shared/api/releases.ts";
 import { Problem } from "../shared/model/problem.ts";
 import { contentHash } from "../shared/project/identity.ts";
 import { readSource } from "../shared/project/load.ts";
-import { isInsidePath, isPackagePath, isProjectPath } from "../shared/project/paths.ts";
+import { isInsidePath, isPackagePath, isProjectPath, packageOf } from "../shared/project/paths.ts";
 import { type Api, path } from "./api.ts";
 import { folderId } from "./deploy.ts";
 
@@ -28,8 +28,6 @@ interface PullOptions {
   revision?: number;
   force?: boolean;
 }
-
-const packageOf = (file: string): string => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? file;
 
 /** Brings a folder up to a revision, file by file. Stops before writing anything if a file has changed on both sides. */
 export async function pull({ api, project, folder, revision, force }: PullOptions): Promise<Pulled> {
@@ -61,7 +59,7 @@ export async function pull({ api, project, folder, revision, force }: PullOption
 
   // A package that npm has installed is left as it is.
   const packaged = [...wanted.keys()].filter(
-    (file) => isInsidePath(file) && isPackagePath(file) && !existsSync(join(folder, packageOf(file))),
+    (file) => isInsidePath(file) && isPackagePath(file) && !existsSync(join(folder, packageOf(file) ?? file)),
   );
   for (const file of removed) rmSync(join(folder, file));
   for (const file of [...written, ...packaged]) {

@@ -7,7 +7,10 @@ const SETTLE_MS = 15;
 const SOURCE = /^[^.#][^~]*\.([cm]?[jt]s|json|yaml)$|^[^.]+$/i;
 
 function foldersUnder(folder: string): string[] {
-  const inner = readdirSync(folder, { withFileTypes: true })
+  const entries = readdirSync(folder, { withFileTypes: true });
+  // The data folder of an `up` changes with every deploy and execution.
+  if (entries.some(({ name }) => name === "up.sock")) return [];
+  const inner = entries
     .filter((entry) => entry.isDirectory() && entry.name !== "node_modules" && !entry.name.startsWith("."))
     .flatMap(({ name }) => {
       try {

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Bundle } from "../model/release.ts";
+import { packageOf } from "../project/paths.ts";
 import { type Folder, type Linked, link, readSource } from "./bundler.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import { entryPointsOf } from "./entry-points.ts";
@@ -31,7 +32,7 @@ const portable = (file: string): string => file.replace(/^\.\.\/.*?node_modules\
 
 /** The package.json files that led the bundler to these files. */
 async function manifestsOf(folder: Folder, inputs: string[]): Promise<string[]> {
-  const packages = inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+  const packages = inputs.flatMap((file) => packageOf(file) ?? []);
   const manifests = [...new Set(packages)].map((each) => `${each}/package.json`);
   await Promise.allSettled(manifests.map((file) => readSource(folder, file)));
   return manifests.filter((file) => folder.texts.has(file));

@@ -2,6 +2,8 @@ import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import type { BuildFailure, Loader, Message, Plugin } from "esbuild";
+import { isPackagePath } from "../project/paths.ts";
+import { decodeSource } from "../project/text.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import { FOOTER } from "./entry-points.ts";
 import { runEsbuild } from "./esbuild.ts";
@@ -41,13 +43,11 @@ export interface Linked {
 }
 
 const relative = (root: string, file: string): string => path.relative(root, file).replaceAll(path.sep, "/");
-const inPackage = (file: string): boolean => /(^|\/)node_modules\//.test(file);
 
 export async function readSource({ root, texts }: Folder, file: string): Promise<string> {
   let text = texts.get(file);
   if (text === undefined) {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path.join(root, file)));
-    text = text.replaceAll("\r\n", "\n");
+    text = decodeSource(await readFile(path.join(root, file)));
     texts.set(file, text);
   }
   return text;
@@ -70,13 +70,13 @@ function projectFiles(folder: Folder): Plugin {
         if (kind === "entry-point") return { path: path.resolve(root, request), suffix: ENTRY };
         // esbuild would leave a URL to be imported at run time.
         if (/^(https?:)?\/\//.test(request)) return { errors: [{ text: `Could not resolve "${request}"` }] };
-        if (pluginData || (!confined && inPackage(relative(root, importer)))) return undefined;
+        if (pluginData || (!confined && isPackagePath(relative(root, importer)))) return undefined;
         const found = await bundler.resolve(request, { kind, importer, resolveDir, pluginData: true });
         const file = relative(root, found.path);
         const outside = confined && found.namespace === "file" && file.startsWith("../");
         if (confined && (outside || found.errors.length))
           return { errors: [{ text: `Could not resolve "${request}"` }] };
-        return found.namespace === "file" && !inPackage(file) ? { path: found.path } : undefined;
+        return found.namespace === "file" && !isPackagePath(file) ? { path: found.path } : undefined;
       });
 
       bundler.onLoad({ filter: /^/, namespace: "file" }, async ({ path: absolute, suffix }) => {

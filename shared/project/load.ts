@@ -4,9 +4,7 @@ import { Problem } from "../model/problem.ts";
 import { PROJECT_FILE, projectProblem } from "./diagnostic.ts";
 import { type Project, parseProject } from "./parse.ts";
 import type { Environment } from "./references.ts";
-
-/** A byte-order mark and CRLF make no difference to a project. */
-export const cleanText = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+import { decodeSource } from "./text.ts";
 
 /** A file of a project's folder, or undefined if there is none. */
 export function readSource(folder: string, file: string): string | undefined {
@@ -18,7 +16,7 @@ export function readSource(folder: string, file: string): string | undefined {
     throw error;
   }
   try {
-    return cleanText(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    return decodeSource(bytes);
   } catch {
     throw projectProblem([{ file, line: 1, column: 1, message: "The file is not UTF-8 text; save it as UTF-8" }]);
   }

@@ -2,16 +2,11 @@ import type { Revision } from "../../../shared/api/releases.ts";
 import { Problem } from "../../../shared/model/problem.ts";
 import { isProjectPath } from "../../../shared/project/paths.ts";
 import { hashesOf } from "./changes.ts";
+import { revisionSeenBy } from "./folders.ts";
 import type { Candidate } from "./prepare.ts";
-import { ANY_FOLDER, readFolder, readRevision, readVersion, type Stores, type Version } from "./store.ts";
+import { readRevision, readVersion, type Stores, type Version } from "./store.ts";
 
 const NAMED_FILES = 10;
-
-/** A folder that the server has never seen, such as a fresh checkout, is taken to be as new as the last deploy from any. */
-export async function revisionSeenBy(stores: Stores, project: string, folder: string): Promise<number> {
-  const seen = (await readFolder(stores, project, folder)) ?? (await readFolder(stores, project, ANY_FOLDER));
-  return seen?.revision ?? 0;
-}
 
 /** The files that have changed since the folder last deployed or pulled, and that it does not have as they now are. */
 export async function findOverwrites(

@@ -1,62 +1,17 @@
 import { z } from "zod";
-import {
-  type Deployment,
-  deployment,
-  diagnostic,
-  message,
-  type Origin,
-  type Preview,
-  preview,
-  sourceFile,
-  upgrade,
-  upload,
-} from "../../../shared/api/releases.ts";
-import { KEYS } from "../../../shared/catalog/layout.ts";
+import { deployment, diagnostic, message, type Preview, preview, upload } from "../../../shared/api/releases.ts";
 import { name } from "../../../shared/model/name.ts";
-import { diagnosticsOf } from "../../../shared/project/diagnostic.ts";
-import { isProjectPath } from "../../../shared/project/paths.ts";
 import type { ServiceContext } from "../../../shared/service/service.ts";
-import { fromEdits, fromRevision, fromUpload } from "../releasing/candidates.ts";
-import { changesBetween, compare } from "../releasing/changes.ts";
-import { deploy, readLive, storeDraft, undeploy } from "../releasing/deploy.ts";
-import { conflict, findOverwrites, revisionSeenBy } from "../releasing/overwrites.ts";
+import { asBuild, recordBuild } from "../releasing/builds.ts";
+import { fromRevision, fromUpload } from "../releasing/candidates.ts";
+import { compare } from "../releasing/changes.ts";
+import { deploy, readLive, undeploy } from "../releasing/deploy.ts";
+import { markDeployed } from "../releasing/folders.ts";
+import { conflict, findOverwrites } from "../releasing/overwrites.ts";
 import { deploymentOf, prepare } from "../releasing/prepare.ts";
-import { ANY_FOLDER, readVersion, recordBuild } from "../releasing/store.ts";
-import { type Call, type Route, route } from "../route.ts";
-
-const edits = z.strictObject({
-  baseRevision: z.int().min(0).describe("The revision that was edited; 0 for a new project"),
-  files: z
-    .array(
-      z.strictObject({
-        path: z.string().max(200).refine(isProjectPath, "expected a relative path inside the project"),
-        text: z.string().nullable(),
-      }),
-    )
-    .max(10_000)
-    .describe("The files that differ from that revision; null removes one"),
-  upgrade: upgrade.default("own"),
-});
+import { type Route, route } from "../route.ts";
 
 export function deployRoutes(context: ServiceContext): Route[] {
-  const { client } = context.redis;
-
-  /** Keeps the attempt among the project's builds, whether it succeeds or is refused. */
-  async function recorded(
-    { params: { project }, caller, note }: Call<"/:project">,
-    origin: Origin,
-    work: () => Promise<Deployment>,
-  ): Promise<Deployment> {
-    const build = { author: caller.name, origin };
-    const result = await work().catch(async (error) => {
-      await recordBuild(context, project, { ...build, revision: null, diagnostics: diagnosticsOf(error) });
-      throw error;
-    });
-    if (result.changed) await recordBuild(context, project, { ...build, revision: result.revision, diagnostics: [] });
-    note({ revision: result.revision, details: { origin, changed: result.changed } });
-    return result;
-  }
-
   return [
     route({
       method: "POST",
@@ -67,7 +22,7 @@ export function deployRoutes(context: ServiceContext): Route[] {
       body: upload,
       response: deployment,
       handle: (call) =>
-        recorded(call, "cli", async () => {
+        asBuild(context, call, "cli", async () => {
           const {
             params: { project },
             body,
@@ -86,8 +41,7 @@ export function deployRoutes(context: ServiceContext): Route[] {
               throw await conflict(context, live, files, advice);
             },
           });
-          const seen = JSON.stringify({ revision: result.revision, commit: body.commit });
-          await client.hset(KEYS.folders(project), body.folder, seen, ANY_FOLDER, seen);
+          await markDeployed(context, project, body.folder, { revision: result.revision, commit: body.commit });
           return result;
         }),
     }),
@@ -111,28 +65,6 @@ export function deployRoutes(context: ServiceContext): Route[] {
       },
     }),
     route({
-      method: "GET",
-      path: "/projects/:project/folders/:folder",
-      summary: "List the files that a folder had when it last deployed or pulled",
-      access: "viewer",
-      response: z.object({ files: z.array(sourceFile) }),
-      async handle({ params: { project, folder } }) {
-        const { snapshot } = await readVersion(context, project, await revisionSeenBy(context, project, folder));
-        return { files: snapshot.files };
-      },
-    }),
-    route({
-      method: "PUT",
-      path: "/projects/:project/folders/:folder",
-      summary: "Record that a folder has pulled a revision",
-      access: "viewer",
-      body: z.strictObject({ revision: z.int().min(1) }),
-      async handle({ params: { project, folder }, body }) {
-        await readVersion(context, project, body.revision);
-        await client.hset(KEYS.folders(project), upload.shape.folder.parse(folder), JSON.stringify(body));
-      },
-    }),
-    route({
       method: "POST",
       path: "/projects/:project/builds",
       summary: "Record a build that failed before it reached the server",
@@ -145,65 +77,6 @@ export function deployRoutes(context: ServiceContext): Route[] {
           origin: "cli",
           revision: null,
         }),
-    }),
-    route({
-      method: "POST",
-      path: "/projects/:project/edits",
-      summary: "Build edited files on the server and deploy them; 409 unless the base revision is still live",
-      access: "developer",
-      audit: "project.deploy",
-      body: edits.extend({ message }),
-      response: deployment,
-      handle: (call) =>
-        recorded(call, "studio", async () => {
-          const { params, body, caller } = call;
-          const base = await readVersion(context, params.project, body.baseRevision);
-          return deploy(context, {
-            candidate: await fromEdits(context, base, body),
-            author: caller.name,
-            message: body.message,
-            async guard(live) {
-              if (live.release.revision === body.baseRevision) return;
-              const files = changesBetween(base, live)
-                .filter(({ kind }) => kind === "file")
-                .map((change) => change.name);
-              throw await conflict(context, live, files, "Apply your edits to that revision, then deploy again.");
-            },
-          });
-        }),
-    }),
-    route({
-      method: "POST",
-      path: "/projects/:project/check",
-      summary: "Build edited files and list what is wrong with them, storing nothing",
-      access: "developer",
-      body: edits,
-      response: z.object({ diagnostics: z.array(diagnostic), deployment: deployment.nullable() }),
-      async handle({ params, body }) {
-        const live = await readVersion(context, params.project, body.baseRevision);
-        try {
-          const candidate = await fromEdits(context, live, body);
-          const prepared = await prepare(context, { candidate, live, revision: body.baseRevision + 1 });
-          return { diagnostics: [], deployment: deploymentOf(prepared, body.baseRevision) };
-        } catch (error) {
-          return { diagnostics: diagnosticsOf(error), deployment: null };
-        }
-      },
-    }),
-    route({
-      method: "POST",
-      path: "/projects/:project/drafts",
-      summary: "Build edited files into a revision that a manual run can name for 7 days, without deploying it",
-      access: "developer",
-      audit: "project.draft",
-      body: edits,
-      response: z.object({ revision: z.int() }),
-      async handle({ params, body, note }) {
-        const base = await readVersion(context, params.project, body.baseRevision);
-        const revision = await storeDraft(context, await fromEdits(context, base, body), base);
-        note({ revision });
-        return { revision };
-      },
     }),
     route({
       method: "POST",

@@ -24,18 +24,11 @@ import { projectJsonSchema } from "../../../shared/project/schema.ts";
 import type { ServiceContext } from "../../../shared/service/service.ts";
 import { compare } from "../releasing/changes.ts";
 import { definition, definitionOf } from "../releasing/definition.ts";
+import { readSeen } from "../releasing/folders.ts";
 import { readLibrary, readLibraryRevision, usesIn } from "../releasing/library.ts";
 import { describeRoutes } from "../releasing/routes-openapi.ts";
 import { searchProcesses } from "../releasing/search.ts";
-import {
-  ANY_FOLDER,
-  chosenRevision,
-  fileOf,
-  readFolder,
-  readRevision,
-  readTexts,
-  readVersion,
-} from "../releasing/store.ts";
+import { chosenRevision, fileOf, readRevision, readTexts, readVersion } from "../releasing/store.ts";
 import { type Route, route } from "../route.ts";
 
 const number = z.coerce.number().int().min(1);
@@ -150,7 +143,7 @@ export function projectRoutes(context: ServiceContext): Route[] {
           files: snapshot.files.map((file) => ({ ...file, text: texts.get(file.path) })),
           builds: snapshot.builds,
           env: Object.keys(snapshot.env),
-          lastFolder: await readFolder(context, project, ANY_FOLDER),
+          lastFolder: await readSeen(context, project),
         };
       },
     }),
