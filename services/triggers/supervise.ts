@@ -48,7 +48,7 @@ export async function supervise(parts: SupervisorParts, live: () => Deployed, si
       await (driver as Driver<AnyType>).run({ ...state, ...firing, release, trigger, agent, context, monitor, signal });
     } catch (error) {
       if (signal.aborted) break;
-      monitor.suffer("source", error);
+      monitor.suffer("source", context.redis.isReady() ? error : new Error("Redis cannot be reached"));
     }
     if (Date.now() - startedAt > 6 * LONGEST_RETRY_MS || !context.redis.isReady()) retryMs = FIRST_RETRY_MS;
     await sleep(retryMs, undefined, { signal }).catch(() => {});

@@ -3,21 +3,23 @@
 import type { FinishedExecution, TaskEvents } from "../../shared/journal/record.ts";
 import { toStoredEvent } from "../../shared/lineage/stored-event.ts";
 import { AUTOMATIC_EVENT_TYPE, type EmittedEvent } from "../../shared/model/event.ts";
-import type { Attempt } from "../../shared/model/execution.ts";
+import type { TaskError } from "../../shared/model/execution.ts";
+import { taskIdOf } from "../../shared/model/ids.ts";
 import { createPayload } from "../../shared/model/payload.ts";
 import type { Release, Trigger, TriggerOf } from "../../shared/model/release.ts";
 import { matchesWildcard } from "../../shared/model/wildcard.ts";
 import type { NewJob } from "../../shared/queue/ledger.ts";
-import { planOf } from "../../shared/queue/plan.ts";
+import { planOf, processOf } from "../../shared/queue/plan.ts";
 import { fail, progressOf } from "../../shared/queue/progress.ts";
 import { createOffspring, offspringRefusal, packOffspring } from "./offspring.ts";
-import type { HeldTask } from "./parts.ts";
+import type { Held, HeldTask } from "./parts.ts";
 
 export interface Reactions {
   jobs: NewJob[];
   refused: FinishedExecution[];
 }
 
+type Failed = { error?: TaskError };
 type Reacting = TriggerOf<"event" | "failure">;
 
 const reactingByRelease = new WeakMap<Release, Reacting[]>();
@@ -41,7 +43,7 @@ function hears({ label = "*", source = "*", target = "*" }: TriggerOf<"event">, 
   );
 }
 
-function causesFor(trigger: Reacting, task: HeldTask, emitted?: TaskEvents, failed?: Attempt): object[] {
+function causesFor(trigger: Reacting, task: HeldTask, emitted?: TaskEvents, failed?: Failed): object[] {
   if (trigger.type === "event") {
     return emitted?.events.filter((each) => hears(trigger, each)).map((each) => toStoredEvent(emitted, each)) ?? [];
   }
@@ -55,7 +57,7 @@ function causesFor(trigger: Reacting, task: HeldTask, emitted?: TaskEvents, fail
  * The executions that today's triggers start for these events and this last, failed attempt. One that a limit forbids
  * is recorded as failed, so that it shows in history and can be replayed.
  */
-export function react(task: HeldTask, emitted?: TaskEvents, failed?: Attempt): Reactions | undefined {
+export function react(task: HeldTask, emitted?: TaskEvents, failed?: Failed): Reactions | undefined {
   const { catalog, queue } = task.held.worker;
   const release = catalog.releases().get(task.held.release.project);
   if (!release || reactingTriggers(release).length === 0) return undefined;
@@ -76,4 +78,15 @@ export function react(task: HeldTask, emitted?: TaskEvents, failed?: Attempt): R
     }
   }
   return reactions;
+}
+
+/** For an execution that a worker gives up on: each task that has not ended fails with this error. */
+export function reactToAbandoning(held: Held, error: TaskError): Reactions {
+  const { id, plan } = held.entry.execution;
+  const all = plan.tasks.flatMap(({ process }, position) => {
+    if (held.progress.tasks[position]?.outcome) return [];
+    const task = { held, position, id: taskIdOf(id, position), process: processOf(held.release, process.name) };
+    return react(task, undefined, { error }) ?? [];
+  });
+  return { jobs: all.flatMap(({ jobs }) => jobs), refused: all.flatMap(({ refused }) => refused) };
 }

@@ -278,6 +278,20 @@ test("a failure trigger hears of the last attempt only, and never of its own pro
   });
 });
 
+test("a failure trigger hears of a task that its worker gave up on", async () => {
+  const release = releaseOf({ a: {}, page: {} }, { ...route(["a"]), alert: { type: "failure", processes: ["page"] } });
+  const unit = await startUnit(release, () => {
+    throw new Error("No sandbox");
+  });
+  await unit.addWorker();
+  const executionId = await unit.submit();
+
+  const [, ...alerts] = (await unit.settled()).executions;
+  expect(alerts.map(({ payload }) => JSON.parse(payload.fields))).toMatchObject([
+    { executionId, process: "a", error: { name: "WorkerError", message: "No sandbox" } },
+  ]);
+});
+
 test("past the limit on children, none of the call's children starts", async () => {
   const unit = await startUnit(
     releaseOf({ a: {}, child: {} }, route(["a"])),

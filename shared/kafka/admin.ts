@@ -20,11 +20,19 @@ export function openAdmin(cluster: Cluster): Admin {
   const client = openClient(cluster);
   const admin = client.kafka.admin();
 
-  const ask = <Answer>(question: () => Promise<Answer>): Promise<Answer> =>
-    admin
-      .connect()
-      .then(question)
-      .catch((error) => Promise.reject(causeOf(error)));
+  let forgetting: Promise<unknown> | undefined;
+
+  async function ask<Answer>(question: () => Promise<Answer>, topic?: string): Promise<Answer> {
+    try {
+      await forgetting;
+      await admin.connect();
+      return await question();
+    } catch (error) {
+      // kafkajs would go on asking a partition's former leader for five minutes.
+      forgetting = admin.disconnect().catch(() => {});
+      throw causeOf(error, topic);
+    }
+  }
 
   return {
     countBrokers: () => ask(async () => (await admin.describeCluster()).brokers.length),
@@ -36,7 +44,7 @@ export function openAdmin(cluster: Cluster): Admin {
           const committed = commits.get(partition) ?? -1;
           return { partition, low: Number(low), high: Number(high), committed: committed < 0 ? undefined : committed };
         });
-      }),
+      }, topic),
     close: () => client.close(admin),
   };
 }

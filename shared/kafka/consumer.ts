@@ -43,9 +43,11 @@ export function openConsumer(cluster: Cluster, subscription: Subscription): Cons
     sessionTimeout: sessionTimeoutMs,
     heartbeatInterval: Math.min(sessionTimeoutMs / 10, 1_000),
     maxWaitTimeInMs: FETCH_WAIT_MS,
+    // A mistyped name should show as an error, and not become an empty topic.
+    allowAutoTopicCreation: false,
     retry: RETRY,
   });
-  const fail = (error: unknown): void => onFailure(causeOf(error));
+  const fail = (error: unknown): void => onFailure(causeOf(error, topic));
   let readers: Map<number, PartitionReader> | undefined;
   let assigning: Promise<void> | undefined;
   let heardAt = 0;

@@ -23,6 +23,9 @@ export interface IncomingMessage extends OutgoingMessage {
 /** The `code` of the error for a message that the broker will never take, such as one that is too large. */
 export const MESSAGE_REFUSED = "MESSAGE_REFUSED";
 
+/** The broker's own `code` for that. */
+export const NO_SUCH_TOPIC = "UNKNOWN_TOPIC_OR_PARTITION";
+
 /** About what a message takes besides its key, value and headers. */
 const OVERHEAD_BYTES = 20;
 

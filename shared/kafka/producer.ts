@@ -64,7 +64,7 @@ export function openProducer(
         for (const { resolve } of batch) resolve();
         return;
       } catch (error) {
-        const cause = causeOf(error);
+        const cause = causeOf(error, topic);
         if (REFUSALS.has(Reflect.get(cause, "code"))) return isolate(topic, batch, cause);
         await beforeRetry(cause);
       }

@@ -24,7 +24,7 @@ beforeAll(async () => {
     startProduct(),
     startCouchDb(),
     startMinio(),
-    startKafka(),
+    startKafka(3),
     startPostgres(),
   ]);
 });

@@ -198,7 +198,6 @@ describe.concurrent("one replica", () => {
     const setSecret = (value) => unit.api("/projects/locked/secrets/KAFKA", { method: "PUT", json: { value } });
     await setSecret("not the password");
     await kafka.send("locked", numbered(1));
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: a reference in a project file
     const sasl = { username: "app", password: "${secret.KAFKA}" };
     const locked = await consume("locked", { agent: { ...front.agent, sasl } });
     await locked.becomes("in", "failing");
@@ -221,6 +220,16 @@ describe.concurrent("one replica", () => {
       expect(await readAll(`${mechanism}.done`, 1)).toMatchObject([{ value: '{"n":0}' }]);
     },
   );
+
+  test("a topic that does not exist is named, and all that it gets later runs, also with `from: latest`", async () => {
+    const front = await startKafkaFront(kafka);
+    front.missing.add("unborn");
+    const unborn = await consume("unborn", { agent: front.agent, trigger: { from: "latest" } });
+    expect((await unborn.becomes("in", "failing")).reason).toContain('there is no topic "unborn"');
+    await kafka.send("unborn", numbered(1));
+    front.missing.clear();
+    expect((await unborn.ended(1)).map(resultOf)).toEqual([{ n: 0 }]);
+  });
 
   test("a broker whose certificate is not trusted is refused", async () => {
     const front = await startKafkaFront(kafka, { tls: certificates });
@@ -270,6 +279,7 @@ describe.concurrent("one replica", () => {
       ["k", "AB", {}],
       ["k", null, {}],
     ]);
+    expect((await unit.api("/projects/sender/agents/bus/test", { method: "POST" })).text).toContain("found 1 broker");
     expect((await run("no topic")).errors[0].message).toMatch(/a topic's name has/);
   });
 });

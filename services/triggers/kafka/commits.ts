@@ -7,6 +7,8 @@ const GATHER_MS = 100;
 /** Commits how far the windows have got, one request at a time. */
 export interface Commits {
   soon(): void;
+  /** Resolves once no commit is under way. */
+  settled(): Promise<void>;
   /** Commits once more, and never again. */
   finish(): Promise<void>;
 }
@@ -44,6 +46,7 @@ export function createCommits(parts: {
 
   return {
     soon,
+    settled: () => last,
     finish() {
       isFinished = true;
       clearTimeout(timer);

@@ -31,6 +31,7 @@ export function createAwaitEnding({ trigger, context: { queue }, monitor }: Watc
       try {
         const outcome = await (mayHaveEnded ? lookUp(id, signal) : queue.outcome(id, WAIT_MS));
         if (mayHaveEnded) monitor.recover("queue");
+        if (!outcome && !mayHaveEnded) break;
         if (!outcome || outcome.completedAt) return outcome;
         mayHaveEnded = false;
       } catch (error) {
@@ -41,5 +42,7 @@ export function createAwaitEnding({ trigger, context: { queue }, monitor }: Watc
       }
       signal.throwIfAborted();
     }
+    // The consumer starts again at its committed offsets, and so offers the message anew.
+    throw new Error(`The queue lost the execution ${id}, as in a failover of Redis`);
   };
 }

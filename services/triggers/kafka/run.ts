@@ -69,11 +69,15 @@ export async function run(watch: Watch<"kafka">): Promise<void> {
     assignment = new AbortController();
     windows = undefined;
     const { signal } = assignment;
+    // A commit that landed after this read would have messages offered again whose names are about to be forgotten.
+    await commits.settled();
     const positions = await readPositions();
     if (signal.aborted || stopped.aborted) return new Map();
     windows = new Map(
       partitions.map((partition) => {
-        const start = positions.get(partition)?.start ?? 0;
+        const { start } = positions.get(partition) ?? {};
+        // The next run reads the topic's partitions afresh.
+        if (start === undefined) throw new Error(`${trigger.topic} has got new partitions`);
         return [
           partition,
           new Window({

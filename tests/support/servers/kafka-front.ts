@@ -5,7 +5,7 @@ import { createServer as createSecureServer, type TlsOptions } from "node:tls";
 import type { Kafka } from "./kafka.ts";
 
 const API = { produce: 0, metadata: 3, findCoordinator: 10, handshake: 17, versions: 18, authenticate: 36 };
-const ERROR = { tooLarge: 10, signInFailed: 58 };
+const ERROR = { noSuchTopic: 3, tooLarge: 10, signInFailed: 58 };
 
 interface FrontOptions {
   tls?: TlsOptions;
@@ -17,6 +17,8 @@ interface FrontOptions {
 
 export interface KafkaFront {
   agent: Kafka["agent"];
+  /** Topics that are said not to exist. */
+  missing: Set<string>;
   /** While it is away, every connection is reset. */
   setAway(isAway: boolean): void;
 }
@@ -69,6 +71,7 @@ function refuseBatch(body: Buffer): Buffer[] {
 export async function startKafkaFront(kafka: Kafka, options: FrontOptions = {}): Promise<KafkaFront> {
   const { tls, password, maxBytes = Number.POSITIVE_INFINITY } = options;
   const clients = new Set<Socket>();
+  const missing = new Set<string>();
   let isAway = false;
 
   function serve(client: Socket): void {
@@ -120,6 +123,10 @@ export async function startKafkaFront(kafka: Kafka, options: FrontOptions = {}):
         const at = frame.indexOf(Buffer.concat([Buffer.from("127.0.0.1"), int(4, kafka.port)]));
         if (at !== -1) frame.writeInt32BE(port, at + "127.0.0.1".length);
       }
+      for (const topic of api === API.metadata ? missing : []) {
+        const at = frame.indexOf(sized(2, Buffer.from(topic)));
+        if (at !== -1) frame.writeInt16BE(ERROR.noSuchTopic, at - 2);
+      }
       if (api !== API.versions || frame.readInt16BE(4) !== 0) return client.write(sized(4, frame));
       const added = [API.handshake, 0, 1, API.authenticate, 0, 0].map((value) => int(2, value));
       const count = int(4, frame.readInt32BE(6) + 2);
@@ -132,6 +139,7 @@ export async function startKafkaFront(kafka: Kafka, options: FrontOptions = {}):
   const { port } = server.address() as AddressInfo;
   return {
     agent: { type: "kafka", brokers: [`127.0.0.1:${port}`] },
+    missing,
     setAway(value) {
       isAway = value;
       if (isAway) for (const client of clients) client.destroy();

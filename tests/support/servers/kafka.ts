@@ -30,10 +30,10 @@ export interface Kafka {
  * librdkafka's mock broker. A topic appears when it is first named, with four partitions that keep 5 MB each, and
  * joining a group takes three seconds.
  */
-export async function startKafka(): Promise<Kafka> {
+export async function startKafka(brokers = 1): Promise<Kafka> {
   const program = await findProgram("kcat");
   const address = /replaced with (127\.0\.0\.1:(\d+))/;
-  const args = ["-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1", "-C", "-t", "keepalive"];
+  const args = ["-b", "127.0.0.1:1", "-X", `test.mock.num.brokers=${brokers}`, "-C", "-t", "keepalive"];
   const child = await startChild(program, args, { ready: address });
   const [, broker = "", port] = address.exec(child.output()) ?? [];
   const client = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.NOTHING });
