@@ -38,13 +38,13 @@ function addExecutions(database: Database, firstAt: number, from: number, count:
   const detail =
     '[{},[["success",{"json":"{}"},null,[["success",null,AT,1,[["success",1,1,null],["success",0,0,null]]]]]]]';
   return database.command(sql`
-    INSERT INTO executions (id, serial, created_at, completed_at, status, plan, project, trigger, processes, source,
+    INSERT INTO executions (id, serial, created_at, completed_at, status, plan, project, trigger, trigger_type, processes, source,
       task_statuses, task_durations, task_errors, logics, log_tasks, log_logics, log_levels, log_times, log_messages,
       log_is_json, detail, payload_kind, payload_fields, payload_data)
     WITH toUInt8(10 * pow(${draw(run, 0)}, 2)) AS n, ${firstAt} + number * ${MS_APART} AS at,
       ${draw(run, 1)} < 0.02 AS failed, toUInt32(pow(200, ${draw(run, 2)})) AS ms
     SELECT ${idOf(run, firstAt)}, number * 256, at, at + ms, if(failed, 'error', 'success') AS outcome,
-      [${joined(plans)}][1 + n + 10 * (number % 10 = 9)], ${project(run)} AS owner, concat('route-', n), [concat('process-', n)],
+      [${joined(plans)}][1 + n + 10 * (number % 10 = 9)], ${project(run)} AS owner, concat('route-', n), 'ApiRoute', [concat('process-', n)],
       concat('route:POST /', owner, '/route-', n), [outcome], [ms], [if(failed, 'Error: no such customer', '')],
       [${joined(logics)}], [0], ['emit'], ['info'], [at], [concat('Greeting visitor-', intHash32(number) % 1000000)], [0],
       replaceAll(${detail}, 'AT', toString(at)), 'http', '{"method":"POST","path":"/bench/hello","headers":{}}',

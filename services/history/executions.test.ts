@@ -211,7 +211,7 @@ describe("lists", async () => {
   });
 });
 
-test("a total is exact for any period, though most of it comes from hourly counts", async () => {
+test("pages and totals are exact for any period, though hourly counts lead to them", async () => {
   const HOUR = 3_600_000;
   const now = Date.now();
   const oldestKept = now - 720 * HOUR;
@@ -225,9 +225,24 @@ test("a total is exact for any period, though most of it comes from hourly count
   const property = fc.asyncProperty(bound, bound, async (from, to) => {
     const within = [...times, oldestKept + 120_000].filter((at) => at >= (from ?? at) && at <= (to ?? at));
     const filter = { projects: ["hours"], process: "greet", status: "error", from, to };
-    expect((await history.executions(filter, { limit: 1 })).total).toBe(2 * within.length);
+    const conditions = [
+      { field: "target_digital_identity", op: "eq", value: "process:hours/greet" },
+      ...Object.entries({ gte: from, lte: to }).flatMap(([op, value]) =>
+        value ? { field: "timestamp", op, value } : [],
+      ),
+    ];
+    const lists = [
+      [2, (page) => history.executions(filter, page), ({ execution }) => execution.createdAt],
+      [3, (page) => history.events({ conditions, automatic: true }, page), ({ timestamp }) => Date.parse(timestamp)],
+    ];
+    for (const [each, list, timeOf] of lists) {
+      const expected = within.toSorted((a, b) => b - a).flatMap((at) => Array(each).fill(at));
+      const first = await list({ limit: 7 });
+      const second = first.next ? (await list({ limit: 9, cursor: first.next })).items : [];
+      expect([first.total, [...first.items, ...second].map(timeOf)]).toEqual([expected.length, expected.slice(0, 16)]);
+    }
   });
-  await fc.assert(property, { seed: 5, numRuns: 30 });
+  await fc.assert(property, { seed: 5, numRuns: 20 });
 });
 
 test("a bulk replay gets the latest failure of each family that no replay put right", async () => {

@@ -8,9 +8,11 @@ import type { Query } from "./filters.ts";
 const POLL_MS = 500;
 const MOST_AT_ONCE = 1000;
 
-/** Gives a list's latest items and then each new batch, oldest first, without end. It outlasts a server's restart. */
+/** Gives a list's latest items of the last hour and then each new batch, oldest first, without end. It outlasts a server's restart. */
 export async function* follow<Item>(api: Api, path: string, query: Query): AsyncGenerator<Item[]> {
-  let page = await api.get<List<Item> & { tail: string }>(path, { query: { limit: 10, ...query } });
+  let page = await api.get<List<Item> & { tail: string }>(path, {
+    query: { limit: 10, from: query.execution ? undefined : "1h", ...query },
+  });
   yield page.items.reverse();
   for (let away = false; ; ) {
     await sleep(POLL_MS);

@@ -24,6 +24,7 @@ export class ExecutionRows implements Rows {
     plan: new Names(),
     project: new Names(),
     trigger: new Names(),
+    trigger_type: new Names(),
     source: new Names(),
     key: new Texts(),
     parent_id: new Texts(),
@@ -73,6 +74,7 @@ export class ExecutionRows implements Rows {
     columns.plan.add(plan.text);
     columns.project.add(plan.project);
     columns.trigger.add(plan.trigger.name);
+    columns.trigger_type.add(plan.trigger.type);
     columns.source.add(links.source ?? plan.source ?? "");
     columns.key.add(links.key ?? "");
     columns.parent_id.add(links.parentId ?? "");

@@ -14,6 +14,7 @@ CREATE TABLE IF NOT EXISTS executions (
   plan LowCardinality(String),
   project LowCardinality(String),
   trigger LowCardinality(String),
+  trigger_type LowCardinality(String),
   processes Array(LowCardinality(String)),
   source LowCardinality(String),
   key String,
@@ -41,8 +42,8 @@ CREATE TABLE IF NOT EXISTS executions (
   INDEX by_replayed replay_of TYPE minmax GRANULARITY 8,
   PROJECTION counts (
     SELECT intDiv(completed_at, 3600000) AS completed_hour, intDiv(created_at, 3600000) AS created_hour,
-      project, trigger, processes, status, task_statuses, count()
-    GROUP BY completed_hour, created_hour, project, trigger, processes, status, task_statuses
+      project, trigger, trigger_type, source, processes, status, task_statuses, count(), max(created_at)
+    GROUP BY completed_hour, created_hour, project, trigger, trigger_type, source, processes, status, task_statuses
   ),
   CONSTRAINT in_time CHECK deadline = 0 OR deadline > toUnixTimestamp64Milli(now64())
 ) ENGINE = MergeTree

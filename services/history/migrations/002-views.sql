@@ -6,7 +6,7 @@ SELECT
   project,
   JSONExtractInt(plan, 'revision') AS revision,
   trigger,
-  JSONExtractString(plan, 'trigger', 'type') AS trigger_type,
+  trigger_type,
   processes,
   status,
   fromUnixTimestamp64Milli(executions.created_at, 'UTC') AS created_at,

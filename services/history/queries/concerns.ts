@@ -3,7 +3,7 @@ import type { EventField, EventFilter } from "../../../shared/history/events.ts"
 import type { ExecutionFilter } from "../../../shared/history/executions.ts";
 import { AUTOMATIC_EVENT_TYPE } from "../../../shared/model/event.ts";
 import type { Concern, UnstoredEdge } from "../journal/unstored.ts";
-import { asksForAutomatic } from "./event-filter.ts";
+import { includesAutomatic } from "./event-filter.ts";
 
 const EDGE_PARTS: Partial<Record<EventField, keyof UnstoredEdge>> = {
   label_name: "label",
@@ -27,7 +27,7 @@ export function concernsEvents(
   });
   if (at?.nodes.every(isComparable)) wanted.push([at.side, new Set(at.nodes)]);
   if (projects) wanted.push(["project", new Set(projects)]);
-  const anyType = automatic || asksForAutomatic(conditions);
+  const anyType = includesAutomatic({ conditions, automatic });
   const fits = (edge: UnstoredEdge): boolean =>
     (anyType || edge.type !== AUTOMATIC_EVENT_TYPE) && wanted.every(([part, values]) => values.has(edge[part]));
   return ({ edges }) => edges.some(fits);

@@ -1,6 +1,6 @@
 import type { ExecutionFilter, LatestOfTrigger } from "../../../shared/history/executions.ts";
-import { joined, sql } from "../clickhouse/sql.ts";
-import { createdWithin, matching } from "./execution-filter.ts";
+import { all, joined, sql } from "../clickhouse/sql.ts";
+import { createdWithin, matching, ofKind } from "./execution-filter.ts";
 import type { Reading } from "./store.ts";
 
 interface Row {
@@ -13,16 +13,17 @@ interface Row {
   message: string;
 }
 
-/** The times are found first, so that ids and errors are read for only a few rows. */
+/** The times are found first, in the `counts` projection, so that ids and errors are read for only a few rows. */
 export async function latestByTrigger(
   reading: Reading,
   filter: Pick<ExecutionFilter, "projects" | "from">,
 ): Promise<LatestOfTrigger[]> {
   const { database } = reading;
-  const where = sql`${matching(reading, filter)} AND JSONExtractString(plan, 'trigger', 'type') NOT IN ('Manual', 'Invoke')`;
+  const ofTriggers = sql`trigger_type NOT IN ('Manual', 'Invoke')`;
+  const where = all(matching(reading, filter), ofTriggers);
   const times = await database.select<{ at: number }>(sql`
-    SELECT DISTINCT arrayJoin([max(created_at), maxIf(created_at, status = 'error')]) AS at
-    FROM executions WHERE ${where} GROUP BY project, trigger`);
+    SELECT max(created_at) AS at FROM executions WHERE ${all(ofKind(filter), ofTriggers)}
+    GROUP BY project, trigger, status`);
   const moments = times.map(({ at }) => sql`(${createdWithin(at, at)})`);
   const rows = await database.select<Row>(sql`
     SELECT project, trigger, max(executions.id) AS id, max(created_at) AS at,
