@@ -2,7 +2,17 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
-  worker: { format: "es" },
+  plugins: [
+    {
+      // Studio hands Monaco its workers. Vite would still bundle those that Monaco's source names.
+      name: "no-default-workers",
+      enforce: "pre",
+      transform: {
+        filter: { id: /monaco-editor/, code: "import.meta.url" },
+        handler: (code) => code.replaceAll("import.meta.url", "location.href"),
+      },
+    },
+  ],
   build: {
     // The content security policy allows no font as a data: URL.
     assetsInlineLimit: 0,

@@ -57,8 +57,10 @@ export const theme = createTheme({
     Modal: { defaultProps: { radius: 10, closeButtonProps: { "aria-label": "Close" } } },
     MultiSelect: choice,
     Select: choice,
-    InputWrapper: { defaultProps: { inputWrapperOrder: ["label", "input", "description", "error"] } },
-    SegmentedControl: { defaultProps: { size: "xs", withItemsBorders: false } },
-    Tooltip: { defaultProps: { openDelay: 300, fz: "xs", events: { hover: true, focus: true, touch: false } } },
+    InputWrapper: {
+      defaultProps: { inputWrapperOrder: ["label", "input", "description", "error"] },
+      styles: { label: { fontWeight: 500 } },
+    },
+    SegmentedControl: { defaultProps: { size: "xs", withItemsBorders: false, transitionDuration: 0 } },
   },
 });

@@ -22,7 +22,11 @@ export const hasStatus = (error: unknown, status: number): boolean =>
 
 export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({
-    onError: (error) => void (hasStatus(error, 401) && queryClient.setQueryData(SESSION_KEY, null)),
+    onError(error) {
+      // The sign-in page would take the place of a form that is being filled in.
+      if (hasStatus(error, 401) && !document.querySelector("[role=dialog]"))
+        queryClient.setQueryData(SESSION_KEY, null);
+    },
   }),
   defaultOptions: {
     // The server is often on this machine, where being offline means nothing.
@@ -62,7 +66,8 @@ export function useAll<Item>(route: string, query: Query = {}, options: Options<
   return useQuery({ queryKey: ["api", route, query, "all"], queryFn: () => readAll<Item>(route, query), ...options });
 }
 
-export const useProjects = (): UseQueryResult<ProjectSummary[]> => useAll<ProjectSummary>("/projects");
+export const useProjects = (): UseQueryResult<ProjectSummary[]> =>
+  useAll<ProjectSummary>("/projects", {}, { refetchInterval: ({ state }) => (state.data?.length ? 5 : 1) * LIVE_MS });
 
 export const refresh = (): Promise<void> => queryClient.invalidateQueries({ queryKey: ["api"] });
 

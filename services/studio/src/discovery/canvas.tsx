@@ -26,8 +26,10 @@ function shortened(text: string, most: number): string {
 const nodeId = (node: string): string => `node ${node}`;
 
 function elementsOf(graph: Graph): ElementDefinition[] {
-  const nodes = Array.from(layOut(graph), ([node, position]) => ({
-    data: { id: nodeId(node), caption: shortened(node, 24), choice: { pick: node, edge: "" } },
+  const positions = layOut(graph);
+  const leftOf = (node: string): number => positions.get(node)?.x ?? 0;
+  const nodes = Array.from(positions, ([node, position]) => ({
+    data: { id: nodeId(node), caption: shortened(node, 22), choice: { pick: node, edge: "" } },
     classes: AUTOMATIC_NODE.test(node) ? "automatic" : "",
     position,
   }));
@@ -39,7 +41,7 @@ function elementsOf(graph: Graph): ElementDefinition[] {
       caption: shortened(captionOf(edge), 24),
       choice: { pick: "", edge: edgeId(edge) },
     },
-    classes: edge.type === "automatic" ? "automatic" : "",
+    classes: `${edge.type === "automatic" ? "automatic" : ""} ${leftOf(edge.source) < leftOf(edge.target) ? "forward" : ""}`,
   }));
   return [...nodes, ...edges];
 }

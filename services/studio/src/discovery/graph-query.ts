@@ -5,7 +5,7 @@ import { api, type Query } from "../api/client.ts";
 import { queryClient, readAll } from "../api/queries.ts";
 import { type Params, pick } from "../ui/address.ts";
 
-export const EVENT_FILTERS = ["project", "label", "source", "target", "execution", "process", "text", "from"];
+const EVENT_FILTERS = ["project", "label", "source", "target", "execution", "process", "text", "from"];
 export const MOST_NODES = 10_000;
 const FIRST_NODES = 300;
 

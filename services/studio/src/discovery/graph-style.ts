@@ -46,6 +46,7 @@ export function styleOf(isLarge: boolean): StylesheetJson {
         "overlay-opacity": 0,
       },
     },
+    { selector: "edge.forward", style: { "source-endpoint": "50% 0%", "target-endpoint": "-50% 0%" } },
     { selector: "edge:loop", style: { "curve-style": "bezier" } },
     {
       selector: "edge.automatic",

@@ -4,8 +4,8 @@ import type { Graph, GraphEdge } from "../../../../shared/history/events.ts";
 
 export type Positions = Map<string, { x: number; y: number }>;
 
-export const NODE = { width: 168, height: 32 };
-const COLUMN = NODE.width + 150;
+export const NODE = { width: 150, height: 32 };
+const COLUMN = NODE.width + 170;
 const ROW = NODE.height + 16;
 /** dagre's time grows faster than the graph: past this it takes seconds. */
 const FINE_EDGES = 400;

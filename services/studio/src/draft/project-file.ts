@@ -26,8 +26,14 @@ export const scenarioOf = (process: Entry): string => textOf(process.scenario) |
 
 export const targetName = (target: unknown): string => textOf(entryOf(target).process ?? target);
 
-export const triggersOf = (file: ProjectFile, process: string): [name: string, Entry][] =>
-  entriesOf(file, "triggers").filter(([, { processes }]) => listOf(processes).map(targetName).includes(process));
+/** Each data process's triggers, by its name. */
+export function triggersByProcess(file: ProjectFile): Map<string, [name: string, Entry][]> {
+  const groups = new Map<string, [string, Entry][]>();
+  for (const trigger of entriesOf(file, "triggers"))
+    for (const process of new Set(listOf(trigger[1].processes).map(targetName)))
+      groups.set(process, [...(groups.get(process) ?? []), trigger]);
+  return groups;
+}
 
 /** A logic in its long form. */
 export const logicOf = (logic: unknown): Entry => (typeof logic === "string" ? { file: logic } : entryOf(logic));

@@ -1,5 +1,5 @@
 // Forms change the project file as a plain value. This writes the value back, keeping comments and untouched lines.
-import { diff3Merge } from "node-diff3";
+import { diffArrays } from "diff";
 import {
   type Document,
   isMap,
@@ -12,8 +12,6 @@ import {
   type YAMLMap,
 } from "yaml";
 import { readYaml } from "../../../../shared/project/yaml.ts";
-
-const PRINTING = { lineWidth: 0, flowCollectionPadding: false };
 
 type Plain = Record<string, unknown>;
 
@@ -61,34 +59,55 @@ function reconcile(document: Document, node: unknown, wanted: unknown): unknown 
   return Object.assign(document.createNode(wanted), { comment, commentBefore, spaceBefore });
 }
 
-/** Printing changes spacing everywhere. Only what differs between two printings is a real change. */
+/** Printing changes spaces and quotes everywhere, so each line that two printings share is taken from the original. */
 function inOwnLayout(original: string, printed: string, changed: string): string {
-  const regions = diff3Merge(original.split("\n"), printed.split("\n"), changed.split("\n"));
-  return regions.flatMap((region) => region.ok ?? region.conflict?.b ?? []).join("\n");
+  const [own, before, after] = [original, printed, changed].map((text) => text.split("\n")) as [
+    string[],
+    string[],
+    string[],
+  ];
+  const gist = (line: string): string => line.replace(/[\s"']/g, "");
+  // For each printed line, the original's lines that it stands for.
+  const sources: string[][] = [];
+  let [next, loose] = [0, [] as string[]];
+  for (const { added, removed, count } of diffArrays(own.map(gist), before.map(gist))) {
+    const lines = added ? [] : own.slice(next, next + count);
+    next += lines.length;
+    if (removed) loose = lines;
+    else
+      for (let index = 0; index < count; index++) sources.push([...loose.splice(0), ...lines.slice(index, index + 1)]);
+  }
+  const parts = diffArrays(before, after).map(({ added, removed, count, value }) => {
+    const kept = added ? value : sources.splice(0, count).flat();
+    return removed ? [] : kept;
+  });
+  return parts.flat().join("\n");
 }
 
 /** Throws the server's own message if the text is not YAML. */
 export function rewrite<Value>(text: string, change: (value: Value) => void): string {
-  // The copy parts what aliases share.
-  const draft = JSON.parse(JSON.stringify(readYaml(text).value ?? {}));
+  // A copy parts what aliases share, and drops what is undefined.
+  const copyOf = (value: unknown): Value => JSON.parse(JSON.stringify(value));
+  const original = readYaml(text).value ?? {};
+  const draft = copyOf(original);
   change(draft);
-  const wanted: unknown = JSON.parse(JSON.stringify(draft));
+  const wanted = copyOf(draft);
   const document: Document = parseDocument(text, { merge: true });
-  const printed = document.toString(PRINTING);
+  const printing = { lineWidth: 0, flowCollectionPadding: false, indent: /^( +)[^ #\n]/m.exec(text)?.[1]?.length ?? 2 };
 
-  function reconciled(): string {
-    document.contents = reconcile(document, document.contents, wanted) as Document["contents"];
-    return document.toString(PRINTING);
+  function print(value: unknown): string {
+    document.contents = reconcile(document, document.contents, value) as Document["contents"];
+    return document.toString(printing);
   }
 
   // Changing an anchor changes its aliases too, which the next pass puts back.
-  for (const attempt of [() => inOwnLayout(text, printed, reconciled()), reconciled]) {
+  for (const attempt of [() => inOwnLayout(text, print(original), print(wanted)), () => print(wanted)]) {
     try {
       const result = attempt();
       if (canonical(readYaml(result).value) === canonical(wanted)) return result;
     } catch {
-      // An alias has lost its anchor.
+      // An alias has lost its anchor, or the lines do not fit together.
     }
   }
-  return stringify(wanted, PRINTING);
+  return stringify(wanted, printing);
 }

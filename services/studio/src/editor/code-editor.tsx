@@ -14,6 +14,7 @@ const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   minimap: { enabled: false },
   padding: { top: 12 },
   scrollBeyondLastLine: false,
+  renderFinalNewline: "on",
   fixedOverflowWidgets: true,
   wordWrap: "on",
   wrappingIndent: "indent",
@@ -59,9 +60,9 @@ export default function CodeEditor({
   // Before the next key press, or that would be typed over an older text.
   useLayoutEffect(() => {
     isSyncing.current = true;
-    syncModels(project, files);
+    syncModels(project, files, path);
     isSyncing.current = false;
-  }, [project, files]);
+  }, [project, files, path]);
 
   useLayoutEffect(() => {
     view?.setModel(editor.getModel(uriOf(project, path)));

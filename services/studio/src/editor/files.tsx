@@ -1,6 +1,6 @@
 import { FileCode2, FilePlus2, FileSliders, Folder } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
-import { Link } from "wouter";
+import { Fragment, memo, type ReactNode } from "react";
+import { Link, useSearch } from "wouter";
 import { PROJECT_FILE } from "../../../../shared/project/diagnostic.ts";
 import { type Workspace, writeFile } from "../draft/workspace.ts";
 import { here, setParams } from "../ui/address.ts";
@@ -32,18 +32,32 @@ function createFile({ head, files }: Workspace): void {
   });
 }
 
+type Mark = "has problems" | "edited" | false;
+
+/** Each key press renders the list again. A new `search` means that the link must be made anew. */
+const FileLink = memo(
+  ({ path, mark, isCurrent }: { path: string; search: string; mark: Mark; isCurrent: boolean }): ReactNode => (
+    <Link
+      href={here({ file: path, line: "" })}
+      title={path}
+      data-nested={path.includes("/")}
+      aria-current={isCurrent ? "page" : undefined}
+    >
+      {path === PROJECT_FILE ? <FileSliders className="muted" /> : <FileCode2 className="muted" />}
+      <span className="clip">{path.slice(folderOf(path).length)}</span>
+      {mark && <i className="dot end" data-tone={mark === "edited" ? "warn" : "bad"} role="img" aria-label={mark} />}
+    </Link>
+  ),
+);
+
 export function Files({ workspace, current }: { workspace: Workspace; current: string }): ReactNode {
   const { files, edits, diagnostics, canEdit } = workspace;
+  const search = useSearch();
   const folders = [...Map.groupBy([...files.keys()].sort(), folderOf)].sort(([a], [b]) => (a < b ? -1 : 1));
 
-  function markOf(path: string): ReactNode {
-    if (diagnostics.some(({ file }) => file === path))
-      return <i className="dot end" data-tone="bad" role="img" aria-label="has problems" />;
-    return (
-      edits.some((edit) => edit.path === path) && (
-        <i className="dot end" data-tone="warn" role="img" aria-label="edited" />
-      )
-    );
+  function markOf(path: string): Mark {
+    if (diagnostics.some(({ file }) => file === path)) return "has problems";
+    return edits.some((edit) => edit.path === path) && "edited";
   }
 
   return (
@@ -62,17 +76,7 @@ export function Files({ workspace, current }: { workspace: Workspace; current: s
                 </div>
               )}
               {paths.map((path) => (
-                <Link
-                  key={path}
-                  href={here({ file: path, line: "" })}
-                  title={path}
-                  data-nested={folder !== ""}
-                  aria-current={path === current ? "page" : undefined}
-                >
-                  {path === PROJECT_FILE ? <FileSliders className="muted" /> : <FileCode2 className="muted" />}
-                  <span className="clip">{path.slice(folder.length)}</span>
-                  {markOf(path)}
-                </Link>
+                <FileLink key={path} path={path} search={search} mark={markOf(path)} isCurrent={path === current} />
               ))}
             </Fragment>
           ))}

@@ -1,5 +1,5 @@
 import { editor, Uri } from "monaco-editor/editor";
-import EditorWorker from "monaco-editor/editor/editor.worker?worker";
+
 import "monaco-editor/features/register.all";
 import "monaco-editor/languages/definitions/javascript/register";
 import "monaco-editor/languages/definitions/typescript/register";
@@ -11,12 +11,20 @@ import {
   ScriptTarget,
   typescriptDefaults,
 } from "monaco-editor/languages/features/typescript/register";
-import TypeScriptWorker from "monaco-editor/languages/features/typescript/ts.worker?worker";
+
 import sdkTypes from "../../../../shared/sdk-types/logicrail.d.ts?raw";
 
+// Monaco's own builds of its workers. Bundling TypeScript again would double the time of Studio's build.
+const WORKERS = import.meta.glob<string>(
+  "../../../../node_modules/monaco-editor/min/vs/assets/{ts,editor}.worker-*.js",
+  { query: "?url", import: "default", eager: true, exhaustive: true },
+);
+
 self.MonacoEnvironment = {
-  getWorker: (_, label) =>
-    label === "typescript" || label === "javascript" ? new TypeScriptWorker() : new EditorWorker(),
+  getWorker(_, label) {
+    const name = label === "typescript" || label === "javascript" ? "/ts.worker" : "/editor.worker";
+    return new Worker(Object.values(WORKERS).find((url) => url.includes(name)) as string);
+  },
 };
 
 /** Packages and JSON files are not loaded into the browser. The build reports an import that is really missing. */
@@ -85,18 +93,31 @@ editor.defineTheme("dark", {
 // Monaco measures its font once, perhaps before it has loaded.
 document.fonts.addEventListener("loadingdone", () => editor.remeasureFonts());
 
-/** Makes Monaco's models those of the files. A model that stays keeps its undo history. */
-export function syncModels(project: string, files: Map<string, string>): void {
-  const wanted = new Map(Array.from(files, ([path, text]) => [uriOf(project, path).toString(), text]));
-  for (const model of editor.getModels())
-    if (model.uri.scheme === "file" && !wanted.has(model.uri.toString())) model.dispose();
-  for (const [address, text] of wanted) {
-    const uri = Uri.parse(address);
-    const model = editor.getModel(uri);
-    if (!model) editor.createModel(text, undefined, uri).setEOL(editor.EndOfLineSequence.LF);
+export const uriOf = (project: string, path: string): Uri => Uri.file(`/${project}/${path}`);
+
+const RELATIVE_IMPORT = /(?:from|import)\s*["'](\.\.?\/[^"'\n]*)["']/g;
+const ENDINGS = [".ts", ".d.ts", ".js", "/index.ts", "/index.js"];
+
+/**
+ * Gives a model to the open file and to what it imports, since hundreds of them would slow the editor down. A model
+ * stays as long as its file does, and so keeps its undo history.
+ */
+export function syncModels(project: string, files: Map<string, string>, open: string): void {
+  const pathOf = (uri: Uri): string => (uri.path.startsWith(`/${project}/`) ? uri.path.slice(project.length + 2) : "");
+  for (const model of editor.getModels().filter(({ uri }) => uri.scheme === "file")) {
+    const text = files.get(pathOf(model.uri));
+    if (text === undefined) model.dispose();
     else if (model.getValue() !== text)
       model.pushEditOperations(null, [{ range: model.getFullModelRange(), text }], () => null);
   }
+  const wanted = new Set([open]);
+  for (const path of wanted) {
+    const [uri, text] = [uriOf(project, path), files.get(path)];
+    if (text === undefined) continue;
+    if (!editor.getModel(uri)) editor.createModel(text, undefined, uri).setEOL(editor.EndOfLineSequence.LF);
+    for (const [, request = ""] of text.matchAll(RELATIVE_IMPORT)) {
+      const stem = pathOf(Uri.joinPath(uri, "..", request)).replace(/\.[jt]s$/, "");
+      for (const ending of ENDINGS) wanted.add(stem + ending);
+    }
+  }
 }
-
-export const uriOf = (project: string, path: string): Uri => Uri.file(`/${project}/${path}`);

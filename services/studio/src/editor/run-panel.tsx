@@ -1,5 +1,5 @@
 import { Select } from "@mantine/core";
-import { useLocalStorage } from "@mantine/hooks";
+import { useSessionStorage } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { type ReactNode, type Ref, useState } from "react";
@@ -75,7 +75,7 @@ export function RunPanel({
   const { project, head, edits, files, file: spec = {} } = workspace;
   const { run: id } = useParams();
   const key = `logicrail.payload/${useSession().name}/${project}/${process}`;
-  const [text, setText] = useLocalStorage({ key, defaultValue: "", getInitialValueInEffect: false });
+  const [text, setText] = useSessionStorage({ key, defaultValue: "", getInitialValueInEffect: false });
   const [file, setFile] = useState<File | null>(null);
   const run = useMutation({
     async mutationFn() {
@@ -102,6 +102,7 @@ export function RunPanel({
             size="xs"
             aria-label="Data process"
             searchable
+            limit={100}
             allowDeselect={false}
             data={namesOf(spec, "processes")}
             value={process}

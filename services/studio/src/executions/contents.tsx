@@ -51,7 +51,11 @@ export function Contents({ execution }: { execution: Execution }): ReactNode {
     { execution: id },
     { refetchInterval: isOpen(execution) && LIVE_MS, version: status },
   );
-  const children = useApi<ExecutionList>("/executions", { parent: id }, { refetchInterval: LIVE_MS });
+  const children = useApi<ExecutionList>(
+    "/executions",
+    { parent: id, from: execution.createdAt },
+    { refetchInterval: LIVE_MS },
+  );
   const logs = logsOf(execution);
   const tabs = Object.entries({
     Result: 0,

@@ -12,7 +12,7 @@ import { CopyButton } from "../ui/code.tsx";
 import { confirmThen } from "../ui/dialog.tsx";
 import { elapsed, shortId } from "../ui/format.ts";
 import { STARTS } from "../ui/kinds.ts";
-import { Named } from "../ui/named.tsx";
+
 import { Card, Facts, Page, Panel } from "../ui/page.tsx";
 import { Status } from "../ui/pill.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -97,7 +97,7 @@ function About({ execution }: { execution: Execution }): ReactNode {
               STARTS[trigger.type].label
             ) : (
               <Link className="link" href={links.trigger(project, trigger.name)}>
-                <Named kind={STARTS[trigger.type]} name={trigger.name} />
+                {trigger.name} <span className="muted">{STARTS[trigger.type].label}</span>
               </Link>
             ),
             Key: key,

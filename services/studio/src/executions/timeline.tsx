@@ -91,7 +91,8 @@ export function Timeline({ execution }: { execution: Execution }): ReactNode {
               <span className="row" style={{ paddingLeft: depth * 18 }} title={`${name} ${note ?? ""}`}>
                 <Icon className="toned" {...(!icon && { role: "img", "aria-label": label, "aria-hidden": false })} />
                 <span className="clip">
-                  <span className={depth === 0 ? "strong" : ""}>{name}</span> <span className="muted">{note}</span>
+                  <span className={depth === 0 ? "strong" : ""}>{name}</span>
+                  {note && <span className="muted"> · {note}</span>}
                 </span>
               </span>
               <span className="track">

@@ -10,6 +10,7 @@ import { TextButton } from "../ui/buttons.tsx";
 import { LinkedFilter, TextFilter } from "../ui/filters.tsx";
 import { fromNow } from "../ui/format.ts";
 import { kindOf, TRIGGER_KINDS } from "../ui/kinds.ts";
+import { Initial } from "../ui/named.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Pill } from "../ui/pill.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -26,9 +27,7 @@ function ProjectCard({ project, processes }: { project: ProjectSummary; processe
     <Card
       title={
         <>
-          <i className="initial" aria-hidden="true">
-            {[...name][0]}
-          </i>
+          <Initial of={name} />
           <Link className="clip" href={links.project(name)}>
             {name}
           </Link>
@@ -83,7 +82,7 @@ function ProjectCard({ project, processes }: { project: ProjectSummary; processe
               <span className="row">
                 {tags.map((tag) => (
                   <Link key={tag} className="pill" data-tone="accent" href={here({ tag })}>
-                    {tag}
+                    <span className="clip">{tag}</span>
                   </Link>
                 ))}
               </span>

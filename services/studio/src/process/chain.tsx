@@ -22,7 +22,7 @@ import {
   logicOf,
   logicPath,
   textOf,
-  triggersOf,
+  triggersByProcess,
   typeOf,
 } from "../draft/project-file.ts";
 import { NewEntryMenu } from "../draft/typed-entry.tsx";
@@ -142,7 +142,7 @@ export function Chain({ workspace, file, name, entry }: TabProps & { name: strin
   const row = (position: Position, logic: Entry): ReactNode => (
     <StepRow step={{ workspace, process: name, position, logic }} length={chain.length} />
   );
-  const triggers = triggersOf(file, name);
+  const triggers = triggersByProcess(file).get(name) ?? [];
   return (
     <section className="chain" aria-label="Chain">
       <div className="starts">

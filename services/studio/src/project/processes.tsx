@@ -5,18 +5,17 @@ import {
   chainOf,
   type Entry,
   entriesOf,
-  listOf,
   logicName,
   type ProjectFile,
   scenarioOf,
   textOf,
-  triggersOf,
+  triggersByProcess,
   typeOf,
 } from "../draft/project-file.ts";
 import type { Workspace } from "../draft/workspace.ts";
 import { createProcess, deleteProcesses, editProcess, renameScenario } from "../process/process-forms.tsx";
 import { links } from "../ui/address.ts";
-import { CommandMenu, TextButton } from "../ui/buttons.tsx";
+import { CommandMenu, IconButton, TextButton } from "../ui/buttons.tsx";
 import { plural } from "../ui/format.ts";
 import { kindOf, TRIGGER_KINDS } from "../ui/kinds.ts";
 import { Card } from "../ui/page.tsx";
@@ -37,6 +36,7 @@ function Scenario({
 }: TabProps & { name: string; processes: [string, Entry][] }): ReactNode {
   const { project, head, canEdit } = workspace;
   const deployed = new Set(head.definition.processes.map((each) => each.name));
+  const triggers = triggersByProcess(file);
   const menu = canEdit && (
     <CommandMenu
       label={`Actions for scenario ${name}`}
@@ -86,14 +86,9 @@ function Scenario({
           ],
           [
             "Description",
-            ([, { description, tags }]) => (
+            ([, { description }]) => (
               <span className="row">
                 <span className="muted clip">{textOf(description)}</span>
-                {listOf(tags)
-                  .map(textOf)
-                  .map((tag) => (
-                    <Pill key={tag}>{tag}</Pill>
-                  ))}
               </span>
             ),
             "fill",
@@ -103,7 +98,7 @@ function Scenario({
             "Triggers",
             ([process]) => (
               <span className="row">
-                {triggersOf(file, process).map(([trigger, entry]) => (
+                {triggers.get(process)?.map(([trigger, entry]) => (
                   <Pill key={trigger} icon={kindOf(TRIGGER_KINDS, typeOf(entry)).icon}>
                     {trigger}
                   </Pill>
@@ -116,22 +111,18 @@ function Scenario({
             "(Actions)",
             ([process, entry]) =>
               canEdit && (
-                <CommandMenu
-                  label={`Actions for ${process}`}
-                  commands={[
-                    {
-                      label: "Rename or configure",
-                      icon: Pencil,
-                      onClick: () => editProcess(workspace, process, entry),
-                    },
-                    {
-                      label: "Delete",
-                      icon: Trash2,
-                      danger: true,
-                      onClick: () => deleteProcesses(workspace, process, [process]),
-                    },
-                  ]}
-                />
+                <span className="row">
+                  <IconButton
+                    label={`Rename or configure ${process}`}
+                    icon={Pencil}
+                    onClick={() => editProcess(workspace, process, entry)}
+                  />
+                  <IconButton
+                    label={`Delete ${process}`}
+                    icon={Trash2}
+                    onClick={() => deleteProcesses(workspace, process, [process])}
+                  />
+                </span>
               ),
             "tight",
           ],

@@ -82,8 +82,8 @@ export function Revisions({ workspace: { project, head, canEdit } }: { workspace
                       "By",
                       ({ author, origin, commit }) => (
                         <>
-                          {author}{" "}
-                          <span className="muted">{origin === "cli" ? (commit?.slice(0, 7) ?? "CLI") : "Studio"}</span>
+                          <span title={`From ${origin === "cli" ? "the CLI" : "Studio"}`}>{author}</span>{" "}
+                          <span className="mono muted">{commit?.slice(0, 7)}</span>
                         </>
                       ),
                       "tight",

@@ -21,6 +21,7 @@ import { useSession } from "../api/session.ts";
 import { links, nameIn } from "../ui/address.ts";
 import { CommandMenu } from "../ui/buttons.tsx";
 import { showForm } from "../ui/form.tsx";
+import { Initial } from "../ui/named.tsx";
 import logo from "./logo.svg";
 import "./shell.css";
 import { signOut } from "./sign-in.tsx";
@@ -61,8 +62,8 @@ function Account(): ReactNode {
         { label: "Sign out", icon: LogOut, onClick: () => signOut().catch(notifyError) },
       ]}
     >
-      <UnstyledButton className="account row" aria-label={`Account: ${shown}`}>
-        <i className="initial">{[...shown][0]}</i>
+      <UnstyledButton className="account row">
+        <Initial of={shown} />
         <span className="clip">
           <div className="strong clip">{shown}</div>
           <div className="caption">Logicrail {version}</div>
@@ -83,17 +84,12 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         Skip to content
       </a>
       <nav className="sidebar" aria-label="Main">
-        <Link href="/" className="brand" aria-label="Logicrail">
+        <Link href="/" className="brand">
           <img src={logo} alt="" width={24} />
           <span>Logicrail</span>
         </Link>
         {SECTIONS.map(([label, href, Icon]) => (
-          <Link
-            key={href}
-            href={href}
-            aria-label={label}
-            aria-current={href === `/${section}` && !open ? "page" : undefined}
-          >
+          <Link key={href} href={href} aria-current={href === `/${section}` && !open ? "page" : undefined}>
             <Icon />
             <span>{label}</span>
           </Link>
@@ -101,13 +97,8 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <div className="sidebar-projects">
           {projects.length > 0 && <span className="caption">Projects</span>}
           {projects.map(({ name }) => (
-            <Link
-              key={name}
-              href={links.project(name)}
-              aria-label={name}
-              aria-current={name === open ? "page" : undefined}
-            >
-              <i className="initial">{[...name][0]}</i>
+            <Link key={name} href={links.project(name)} aria-current={name === open ? "page" : undefined}>
+              <Initial of={name} />
               <span className="clip">{name}</span>
             </Link>
           ))}

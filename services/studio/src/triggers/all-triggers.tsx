@@ -69,8 +69,8 @@ export default function AllTriggers(): ReactNode {
                   ],
                   ["Backlog", ({ backlog }) => count(backlog), "number"],
                   ["Lag", ({ lag }) => (lag === null ? "–" : count(lag)), "number"],
-                  ["Last run", ({ lastFiring }) => <Time at={lastFiring?.at} relative />],
-                  ["Next run", ({ next, paused }) => <Time at={paused ? null : next[0]} relative />],
+                  ["Last run", ({ lastFiring }) => <Time at={lastFiring?.at} relative />, "number"],
+                  ["Next run", ({ next, paused }) => <Time at={paused ? null : next[0]} relative />, "number"],
                   ["(Pause)", (row) => <PauseButton status={row} />, "tight"],
                 ]}
               />

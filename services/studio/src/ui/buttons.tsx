@@ -1,4 +1,4 @@
-import { ActionIcon, Button, type ButtonProps, Menu, Tooltip } from "@mantine/core";
+import { ActionIcon, Button, type ButtonProps, Menu } from "@mantine/core";
 import { Ellipsis, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
@@ -12,11 +12,9 @@ interface Command {
 
 export function IconButton({ label, icon: Icon, ...rest }: Command): ReactNode {
   return (
-    <Tooltip label={label}>
-      <ActionIcon aria-label={label} {...rest}>
-        <Icon />
-      </ActionIcon>
-    </Tooltip>
+    <ActionIcon aria-label={label} title={label} {...rest}>
+      <Icon />
+    </ActionIcon>
   );
 }
 

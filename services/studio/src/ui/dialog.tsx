@@ -16,7 +16,7 @@ export function showDialog(dialog: ReactNode): void {
   onChange();
 }
 
-export function closeDialog(): void {
+function closeDialog(): void {
   const opener = shown?.opener as HTMLElement | undefined;
   shown = undefined;
   onChange();

@@ -70,6 +70,7 @@ export function ChoiceFilter({
       value={value}
       allowDeselect={false}
       searchable={known.length > 12}
+      limit={200}
       comboboxProps={{ width: "max-content", position: "bottom-start", shadow: "md" }}
       onChange={(chosen) => setParams({ [name]: chosen ?? "" })}
     />

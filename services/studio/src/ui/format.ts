@@ -47,7 +47,7 @@ export const shortId = (id: string): string => id.slice(-8);
 /** Indents JSON without changing a digit. Any other text stays as it is. */
 export function indented(text: string): string {
   try {
-    return JSON.stringify(parseExactJson(text), null, 2);
+    return JSON.stringify(parseExactJson(text.trim()), null, 2);
   } catch {
     return text;
   }

@@ -17,3 +17,8 @@ export function Named({ kind, name, href }: { kind: Kind; name: string; href?: s
     </span>
   );
 }
+
+/** Only decoration, so the letter is no part of the page's text. */
+export const Initial = ({ of }: { of: string }): ReactNode => (
+  <i className="initial" aria-hidden="true" data-letter={[...of][0]} />
+);

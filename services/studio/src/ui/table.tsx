@@ -1,5 +1,5 @@
 import { Button, VisuallyHidden } from "@mantine/core";
-import type { MouseEvent, ReactElement, ReactNode } from "react";
+import type { CSSProperties, MouseEvent, ReactElement, ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { List } from "../../../../shared/api/list.ts";
 import { setParams, useParams } from "./address.ts";
@@ -34,7 +34,11 @@ export function Table<Row>({ rows, columns, keyOf, hrefOf, isSelected, empty }: 
   if (rows.length === 0) return empty;
   return (
     <div className="table">
-      <table>
+      <table
+        style={
+          { "--fill": `${Math.min(34, 90 / columns.filter(([, , kind]) => kind === "fill").length)}%` } as CSSProperties
+        }
+      >
         <thead>
           <tr>
             {columns.map(([title, , kind]) => (
