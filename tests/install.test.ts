@@ -76,6 +76,15 @@ test.concurrent.each([
     const bin = join(cwd, "node_modules", ".bin", "logicrail");
     const logicrail = async (...args) => JSON.parse(await exec(bin, [...args, "--json"], options));
 
+    const disguised = (change, ...args) =>
+      exec("node", ["--import", `data:text/javascript,${change}`, bin, ...args], options).catch(({ stderr }) => stderr);
+    const [onOldNode, onWindows] = await Promise.all([
+      disguised('Object.defineProperty(process.versions, "node", { value: "22.0.0" })', "--help"),
+      disguised('Object.defineProperty(process, "platform", { value: "win32" })', "up"),
+    ]);
+    expect(onOldNode).toContain("needs Node.js 24");
+    expect(onWindows).toContain("WSL 2");
+
     await logicrail("init", "shop");
     const up = await startChild(bin, ["up", "shop", "--port", "0", "--control-port", "0"], options);
     expect(await logicrail("check", "shop")).toMatchObject({ project: "shop" });

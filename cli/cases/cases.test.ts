@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT, runCli } from "../../tests/support/cli.ts";
-import { tempFolder } from "../../tests/support/folder.ts";
+import { tempFolder, writeFiles } from "../../tests/support/folder.ts";
 import { checkProject } from "../develop/check.ts";
 import { matches } from "./match.ts";
 import { runProject } from "./run-project.ts";
@@ -221,6 +221,21 @@ test("faults in files of cases are all placed, and no case is a failure too", as
     expect.stringMatching(/^d.test.yaml:\d .*(Indent with spaces|Tabs)/),
   ]);
   await expect(run(tempFolder(PROJECT))).rejects.toThrow("There are no test cases");
+});
+
+test("a kept build is used until a file of the logic or of a package changes", async () => {
+  const folder = tempFolder({
+    "logicrail.yaml": "{ project: a, processes: { a: { logic: [a.js] } } }",
+    "a.js": 'import n from "n";\nexport const main = () => ({ n });',
+    "a.test.yaml": "- { name: a, expect: { result: { n: 1 } } }",
+    "node_modules/n/index.js": "export default 1;",
+  });
+  const writtenAt = () => statSync(join(folder, "node_modules/.cache/logicrail.json")).mtimeMs;
+  await run(folder);
+  const first = writtenAt();
+  expect([failuresOf(await run(folder)), writtenAt()]).toEqual([[], first]);
+  writeFiles(folder, { "node_modules/n/index.js": "export default 2;" });
+  expect((await run(folder))[0].differences).toMatchObject([{ actual: { n: 2 } }]);
 });
 
 test("a value with no matcher matches what equals it, and nothing else", () => {

@@ -2,13 +2,12 @@ import type { List } from "../../shared/api/list.ts";
 import type { LibraryLogic } from "../../shared/api/releases.ts";
 import { Problem } from "../../shared/model/problem.ts";
 import type { Bundle, Release } from "../../shared/model/release.ts";
-import { buildProject } from "../../shared/project/build.ts";
 import { type Compiled, composeRelease } from "../../shared/project/compose.ts";
 import { loadProject, projectFolder } from "../../shared/project/load.ts";
 import type { Project } from "../../shared/project/parse.ts";
-import { folderTree } from "../../shared/project/tree.ts";
 import { chainOf } from "../../shared/project/uses.ts";
 import type { ServerOptions } from "../connect.ts";
+import { buildWithCache } from "./cached-build.ts";
 
 export interface LibrarySources extends ServerOptions {
   /** Folders of projects that publish library logic. */
@@ -42,7 +41,7 @@ async function build(
   bundles: Bundles,
 ) {
   const library = project.library.filter(({ name }) => used.has(name));
-  const built = await buildProject({ ...project, processes, library }, folderTree(folder));
+  const built = await buildWithCache({ ...project, processes, library }, folder);
   for (const [hash, bundle] of built.bundles) bundles.set(hash, bundle);
   const published = library.map(({ name, file }): [string, Compiled] => {
     const { bundle, style } = built.builds.find((each) => each.file === file) as Omit<Compiled, "revision">;

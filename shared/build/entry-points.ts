@@ -35,10 +35,10 @@ function commonJsExports(wrapper: AnyNode): Set<string | undefined> {
   return names;
 }
 
-export function entryPointsOf({ program, variableOf }: Analysis): EntryPoints | undefined {
+export function entryPointsOf({ program, variableOf, around }: Analysis): EntryPoints | undefined {
   let footer: CallExpression | undefined;
   let wrapper: AnyNode | undefined;
-  ancestor(program, {
+  ancestor(around(MARKER), {
     CallExpression(call, _, ancestors) {
       if (call.callee.type !== "Identifier" || call.callee.name !== MARKER) return;
       footer = call;

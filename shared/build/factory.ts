@@ -23,9 +23,9 @@ function importFromScope({ specifiers }: ImportDeclaration): string {
   return each.join("");
 }
 
-function awaitsAtTopLevel({ program }: Analysis): boolean {
+function awaitsAtTopLevel({ around }: Analysis): boolean {
   let awaits = false;
-  recursive(program, undefined, {
+  recursive(around("await"), undefined, {
     Function() {},
     AwaitExpression() {
       awaits = true;

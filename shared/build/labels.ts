@@ -3,7 +3,7 @@ import { simple } from "acorn-walk";
 import { type Analysis, keyOf } from "./program.ts";
 
 /** The values of `labelName` properties, as far as they can be told without running the code. */
-export function labelsOf({ program, variableOf }: Analysis): string[] {
+export function labelsOf({ variableOf, around }: Analysis): string[] {
   /** The literals and object literals that an expression may stand for. */
   function valuesOf(node: AnyNode, seen: Set<AnyNode>): AnyNode[] {
     if (seen.has(node)) return [];
@@ -34,7 +34,7 @@ export function labelsOf({ program, variableOf }: Analysis): string[] {
   }
 
   const labels = new Set<string>();
-  simple(program, {
+  simple(around("labelName"), {
     Property(property) {
       if (keyOf(property) !== "labelName") return;
       for (const value of valuesOf(property.value, new Set())) {

@@ -7,6 +7,8 @@ export interface Analysis {
   /** References to names that the module does not declare. */
   free: Reference[];
   variableOf(identifier: Node): Variable | undefined;
+  /** The program with only the statements whose text has that word. Bundled packages make the whole slow to walk. */
+  around(word: string): Program;
 }
 
 export function analyse(code: string): Analysis {
@@ -20,6 +22,10 @@ export function analyse(code: string): Analysis {
     program,
     free: (scopes.globalScope as Scope).through,
     variableOf: (identifier) => variables.get(identifier),
+    around: (word) => ({
+      ...program,
+      body: program.body.filter(({ start, end }) => code.slice(start, end).includes(word)),
+    }),
   };
 }
 
