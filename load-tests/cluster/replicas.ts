@@ -22,7 +22,7 @@ const STORES: Record<string, () => Promise<{ url: string }>> = {
 
 /** What a replica and a cluster cost a sync call. Every server syncs each write, and all share this machine. */
 export async function runReplicas(quick: boolean): Promise<void> {
-  const seconds = quick ? 1 : 5;
+  const seconds = quick ? 1 : 3;
   const rows: { name: string; crowded: LoadResult; alone: LoadResult }[] = [];
   for (const [name, start] of Object.entries(STORES)) {
     const unit = await createUnit({ redisUrl: (await start()).url });

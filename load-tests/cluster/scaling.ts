@@ -8,10 +8,11 @@ import { seededRandom } from "../chaos/faults.ts";
 import { figure, printTable, printTarget } from "../harness/figures.ts";
 import { load } from "../harness/load.ts";
 import { totalOf } from "../harness/stored.ts";
+import { usageDuring } from "../harness/usage.ts";
 
 /** With the default, one worker would hold the whole load, and all would wait on this machine's CPU instead. */
 const SLOTS = 64;
-const WAIT_MS = 500;
+const WAIT_MS = 2_000;
 
 const LOGIC = `
 import { HttpAgent } from "logicrail/sdk";
@@ -46,18 +47,20 @@ export async function runScaling(quick: boolean): Promise<void> {
   });
 
   const target = { url: `${unit.gatewayUrl}/wait`, body: "{}", expect: { status: 202, text: "executionId" } };
-  const rows: { workers: number; perSecond: number }[] = [];
+  const rows: { workers: number; perSecond: number; cores: number }[] = [];
   let [accepted, running] = [0, 0];
-  while (accepted < 30 * SLOTS * (seconds + 15))
-    accepted += (await load(target, { connections: 64, seconds: 1 })).replies;
+  // Few callers keep jobs small. A worker takes a job whole, so ever larger ones would flatter the later rows.
+  while (accepted < 10 * SLOTS * (seconds + 10))
+    accepted += (await load(target, { connections: 2, seconds: 1 })).replies;
   for (const workers of [1, 2, 4, 8]) {
     await Promise.all(Array.from({ length: workers - running }, () => unit.serve(["worker"])));
     running = workers;
-    const warm = answered + 4 * SLOTS * workers;
+    const warm = answered + SLOTS * workers;
     await until(() => answered > warm);
     const [before, startedAt] = [answered, performance.now()];
-    await sleep(seconds * 1000);
-    rows.push({ workers, perSecond: ((answered - before) * 1000) / (performance.now() - startedAt) });
+    const { total } = await usageDuring(process.pid, () => sleep(seconds * 1000));
+    const elapsed = (performance.now() - startedAt) / 1000;
+    rows.push({ workers, perSecond: (answered - before) / elapsed, cores: total.cpuSeconds / elapsed });
   }
   const finished = answered - running * SLOTS;
   const stored = await totalOf(unit, "/executions?status=success");
@@ -68,6 +71,7 @@ export async function runScaling(quick: boolean): Promise<void> {
   printTable(`Tasks that wait ${WAIT_MS} ms for an HTTP server, with ${SLOTS} slots a worker`, rows, {
     workers: ({ workers }) => workers,
     "executions/s": ({ perSecond }) => figure(perSecond),
+    "cores in use": ({ cores }) => figure(cores),
     "of linear": (row) => figure(100 * shareOf(row), "%"),
   });
   printTarget(
