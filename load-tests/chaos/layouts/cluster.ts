@@ -57,6 +57,17 @@ function clusterFaults(cluster: ValkeyCluster, holding: string, key: string): Fa
       await replica.call("CLUSTER", "FAILOVER");
       await promoted(replica);
     }),
+    fault("move the slot", async ({ primary }) => {
+      const slot = await primary.call("CLUSTER", "KEYSLOT", key);
+      const target = /^(\w+) \S+ master /m.exec(await primary.call("CLUSTER", "NODES"))?.[1] as string;
+      await primary.call("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", slot, slot, "NODE", target);
+      await until(() =>
+        primary.call("EXISTS", key).then(
+          () => false,
+          ({ message }) => message.startsWith("MOVED"),
+        ),
+      );
+    }),
     fault("kill the replica", async ({ replica }, lastsMs) => {
       await replica.stop();
       await sleep(lastsMs);
