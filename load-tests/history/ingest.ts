@@ -8,18 +8,17 @@ import { startValkey } from "../../tests/support/valkey.ts";
 import { figure, megabytes, printTable } from "../harness/figures.ts";
 
 const FEED = fileURLToPath(new URL("feed.ts", import.meta.url));
-const RATE = 20_000;
 
-export const startFeed = (redisUrl: string, rate: number): Promise<Child> =>
-  startChild(process.execPath, [FEED, redisUrl, String(rate)], { ready: /feeding/ });
+export const startFeed = (redisUrl: string, rate: number, bodyBytes = 100): Promise<Child> =>
+  startChild(process.execPath, [FEED, redisUrl, String(rate), String(bodyBytes)], { ready: /feeding/ });
 
 /** History runs in this process, so that the process's CPU time is that of decoding, inserting and merging. */
-export async function measureIngest(seconds: number): Promise<void> {
+export async function measureIngest(seconds: number, rate: number, bodyBytes: number): Promise<void> {
   const { url } = await startValkey({ appendonly: "no" });
   const service = await startHistory({ LOGICRAIL_REDIS_URL: url, LOGICRAIL_CLICKHOUSE_URL: `chdb:${tempFolder()}` });
   const stored = async (): Promise<number> => (await service.history.executions({}, { limit: 1 })).total;
   const idleBytes = process.memoryUsage.rss();
-  const feed = await startFeed(url, RATE);
+  const feed = await startFeed(url, rate, bodyBytes);
   await sleep(2000);
 
   const before = { stored: await stored(), process: process.cpuUsage(), thread: process.threadCpuUsage() };
@@ -34,7 +33,7 @@ export async function measureIngest(seconds: number): Promise<void> {
 
   const events = (await service.history.events({ conditions: [] }, { limit: 1 })).total;
   if (events !== total) throw new Error(`History has ${total} executions, but ${events} events`);
-  printTable(`Ingest for ${seconds} s`, [0], {
+  printTable(`Ingest of ${bodyBytes}-byte bodies for ${seconds} s`, [0], {
     "executions/s": () => figure((total - before.stored) / seconds),
     "CPU each": () => figure(all, " µs"),
     "on the event loop": () => figure(thread, " µs"),

@@ -12,8 +12,6 @@ const EXECUTIONS_A_ROUND = 2000;
 
 export interface Survived {
   journaled: number;
-  /** Kills that came after a batch was complete do not count, and are made again. */
-  misses: number;
   /** Each must equal `journaled`. */
   stored: Record<"executions" | "events" | "bySource" | "byTarget" | "edges" | "triggerEdges" | "labels", number>;
 }
@@ -27,7 +25,6 @@ export async function killMidInsert(kills: number): Promise<Survived> {
     (await redis.client.hexists(shardKeys(0).journalState, "pending")) > 0;
   const plan = planFor("kills");
   let journaled = 0;
-  let misses = 0;
 
   /** Resolves, with `ended`, once the batch's first insert is about to be sent. */
   async function beginBatch(): Promise<{ ended: Promise<unknown> }> {
@@ -50,8 +47,9 @@ export async function killMidInsert(kills: number): Promise<Survived> {
     await sleep((batchMs * (hits + 0.5)) / kills);
     await served.stop("SIGKILL");
     await ended;
+    // A kill that came after the batch was complete does not count.
     if (await isStoring()) hits++;
-    else [misses, batchMs] = [misses + 1, batchMs * 0.7];
+    else batchMs *= 0.7;
     await served.start();
     await history.labels();
   }
@@ -72,5 +70,5 @@ export async function killMidInsert(kills: number): Promise<Survived> {
   };
   await served.stop();
   redis.close();
-  return { journaled, misses, stored };
+  return { journaled, stored };
 }

@@ -15,6 +15,7 @@ interface Reply {
   id: string;
   nodes: unknown[];
   items: unknown[];
+  series: unknown[];
 }
 
 interface Query {
@@ -82,6 +83,16 @@ export const QUERIES: Query[] = [
     isRight: hasNodes,
   },
   { name: "an execution's events", path: ({ id }) => `/events?execution=${id}`, isRight: hasItems },
+  {
+    name: "the executions behind an automatic edge",
+    path: ({ round }) => `/events?type=automatic&target=process:bench/process-${round % 10}`,
+    isRight: hasPage,
+  },
+  {
+    name: "a day's stats of a process",
+    path: ({ round }) => `/stats?project=bench&process=process-${round % 10}&from=1d`,
+    isRight: ({ series }) => series.length === 1,
+  },
   { name: "name completion", path: ({ round }) => `/lineage/nodes?prefix=node-${round + 1}`, isRight: hasItems },
 ];
 

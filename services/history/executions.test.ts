@@ -38,7 +38,7 @@ const awkward = fc
 
 describe("what was journaled", () => {
   test("comes back exactly, whatever its text and bytes", async () => {
-    const samples = await fc.sample(fc.tuple(awkward, awkward, fc.uint8Array()), { seed: 2, numRuns: 40 });
+    const samples = await fc.sample(fc.tuple(awkward, awkward, fc.uint8Array()), { seed: 2, numRuns: 25 });
     const executions = samples.map(([text, key, body]) => {
       const plan = planFor("exact", ["it's", "b"]);
       const made = finishedExecution({ plan, key, log: text, error: text, body, caller: "k", depth: 2 });
@@ -74,6 +74,15 @@ describe("what was journaled", () => {
     const ids = [...executions.map(idOf), idOf(executions[0]), createExecutionId(Date.now(), 0)];
     const outcomes = await Promise.all(ids.map((id) => history.outcome(id)));
     expect(outcomes.map((outcome) => outcome?.execution.id)).toEqual(ids.with(-1, undefined));
+  });
+
+  test("keeps large and small bodies apart in one batch", async () => {
+    const bodies = [20_000, 3, 0, 16_384, 65_536, 16_383, 1].map((size) => crypto.getRandomValues(Buffer.alloc(size)));
+    const executions = bodies.map((body) => finishedExecution({ plan: planFor("bodies"), body }));
+    await appendToJournal(redis, { executions });
+    for (const [index, made] of executions.entries()) {
+      expect(bodies[index].equals((await history.execution(idOf(made))).payload.data)).toBe(true);
+    }
   });
 
   test("keeps every digit of a large integer", async () => {

@@ -3,6 +3,8 @@
 
 const FIRST_CHUNK = 256;
 const LARGEST_CHUNK = 2 ** 18;
+/** From this size on, bytes are sent from where they are. Each copy of them brings the next full GC nearer. */
+const LARGE_VALUE = 2 ** 14;
 /** Below this length, a loop is quicker than a call into Node. */
 const SHORT_TEXT = 24;
 
@@ -11,16 +13,20 @@ const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataVie
 /** Bytes in chunks, which are never copied as they grow. */
 class Bytes {
   readonly #full: Buffer[] = [];
-  #chunk = Buffer.allocUnsafe(FIRST_CHUNK);
+  #chunk: Buffer = Buffer.allocUnsafe(FIRST_CHUNK);
   #view = viewOf(this.#chunk);
   #used = 0;
+
+  #begin(chunk: Buffer): void {
+    this.#chunk = chunk;
+    this.#view = viewOf(chunk);
+    this.#used = 0;
+  }
 
   #reserve(length: number): number {
     if (this.#used + length > this.#chunk.length) {
       this.#full.push(this.#chunk.subarray(0, this.#used));
-      this.#chunk = Buffer.allocUnsafe(Math.max(length, Math.min(this.#chunk.length * 4, LARGEST_CHUNK)));
-      this.#view = viewOf(this.#chunk);
-      this.#used = 0;
+      this.#begin(Buffer.allocUnsafe(Math.max(length, Math.min(this.#chunk.length * 4 + FIRST_CHUNK, LARGEST_CHUNK))));
     }
     this.#used += length;
     return this.#used - length;
@@ -48,8 +54,14 @@ class Bytes {
   }
 
   bytes(value: Uint8Array): void {
-    const at = this.varint(value.length).#reserve(value.length);
-    this.#chunk.set(value, at);
+    this.varint(value.length);
+    if (value.length < LARGE_VALUE) {
+      const at = this.#reserve(value.length);
+      this.#chunk.set(value, at);
+      return;
+    }
+    this.#full.push(this.#chunk.subarray(0, this.#used), Buffer.from(value.buffer, value.byteOffset, value.length));
+    this.#begin(this.#chunk.subarray(this.#used));
   }
 
   /** A lone surrogate, which UTF-8 cannot hold, becomes U+FFFD. */
