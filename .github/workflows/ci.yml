@@ -18,7 +18,10 @@ jobs:
         with: { node-version: 24, cache: npm }
       # The tests install the other programs from conda-forge, with the runner's conda.
       - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends kcat prometheus
+      - run: curl -fsSL -o "$RUNNER_TEMP/OpenLineage.json" https://openlineage.io/spec/2-0-2/OpenLineage.json
       - run: .ci/run
+        env:
+          OPENLINEAGE_SCHEMA: ${{ runner.temp }}/OpenLineage.json
 
   compose:
     name: End to end on Compose, with real ClickHouse and Kafka
