@@ -61,7 +61,8 @@ describe("tasks share nothing", () => {
   test("everything that two tasks can both reach is frozen", async () => {
     const { data } = await sandbox.run(
       await action(`
-        const seen = new Set([Function("return this")(), Object.getPrototypeOf(globalThis), ...Object.values(EventAgent)]);
+        const seen = new Set([Function("return this")(), Object.getPrototypeOf(globalThis), ...Object.values(EventAgent),
+          Headers, Request, Response, Object.getPrototypeOf(new Headers().entries())]);
         for (const each of seen) {
           const parts = Reflect.ownKeys(each).flatMap((key) => Object.values(Object.getOwnPropertyDescriptor(each, key)));
           for (const part of [Object.getPrototypeOf(each), ...parts]) if (Object(part) === part) seen.add(part);
@@ -158,6 +159,28 @@ describe("a task that never ends", () => {
     waiting.release();
     expect(await looping.ran).toMatchObject({ status: "timeout" });
     expect(await waiting.ran).toMatchObject({ data: "done", connects: 1 });
+  });
+
+  test("takes none of the tasks that were resumed with it along, and its rejections fail no other", async () => {
+    const defined = await warmed(
+      action(
+        `if (args.wait) await ProcessAgent.invoke('x');
+        if (/quick|loop/.test(args.fault)) Promise.reject(new Error(args.fault));
+        for (const until = Date.now() + (args.fault === "slow" ? 40 : 0); Date.now() < until || args.fault === "loop"; );
+        return 'done'`,
+        { timeoutMs: 1000 },
+      ),
+    );
+    const faults = ["", "slow", "", "quick", "loop", "", ""];
+    const tasks = [];
+    for (const fault of faults) tasks.push(await held(defined, { wait: true, fault }));
+    for (const { release } of tasks) release();
+    const ended = await Promise.all(tasks.map(({ ran }) => ran));
+    expect(ended.map(({ data, attempt }) => data ?? attempt.error.message)).toEqual(
+      faults.map((fault) =>
+        fault === "loop" ? expect.stringMatching(/timed out/) : fault === "quick" ? fault : "done",
+      ),
+    );
   });
 
   test("can be cancelled while it waits, and before it starts", async () => {

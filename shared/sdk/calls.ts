@@ -2,12 +2,21 @@ import type { Bridge, Reply } from "./bridge.ts";
 import { currentLogic, errorOf, now, parse, refuseAggregator, stringify } from "./task-state.ts";
 import { RECORD } from "./wall.ts";
 
+function jsonOf(args: unknown): string {
+  try {
+    return stringify(args) ?? "null";
+  } catch {
+    // A replacer makes every value slow, so it is used only once a BigInt has been met.
+    return stringify(args, (_key, value) => (typeof value === "bigint" ? String(value) : value));
+  }
+}
+
 /** Calls leave with the task's next report. Until then they count against its memory, so a loop cannot flood the host. */
 async function call<Value>(agent: string, method: string, args: unknown, bytes?: Uint8Array): Promise<Reply<Value>> {
   refuseAggregator();
   const { task } = now;
   const id = ++task.lastId;
-  const json = stringify(args, (_key, value) => (typeof value === "bigint" ? String(value) : value)) ?? "null";
+  const json = jsonOf(args);
   if (bytes) {
     task.callBytes ??= [];
     task.callBytes.push(new Uint8Array(bytes));

@@ -1,6 +1,7 @@
 import { prepareStackTrace } from "./errors.ts";
 import { assignable, globalPrototype, LogicScope } from "./logic-scope.ts";
 import { AGENT_TEMPLATES, contextAgents, MEMBER_NAMES, member, sdk } from "./members.ts";
+import { now } from "./task-state.ts";
 import { timers } from "./timers.ts";
 import { textGlobals } from "./web/text.ts";
 
@@ -47,6 +48,7 @@ export function installGlobals(shared: boolean): void {
   if (shared) lockDown();
   Object.assign(engineError, { prepareStackTrace, stackTraceLimit: 30 });
   const { harden } = global;
+  now.harden = harden;
   for (const name of [...REMOVED, ...ADDED_BY_SES]) delete global[name];
 
   Object.assign(global, timers, textGlobals);

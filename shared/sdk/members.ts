@@ -2,7 +2,7 @@ import type { Bridge, IsolateHalf } from "./bridge.ts";
 import { bridge } from "./calls.ts";
 import { emit } from "./emit.ts";
 import { LoggingAgent, taskConsole } from "./logging.ts";
-import { INNER_MEMBERS, LAZY_MODULES } from "./modules.ts";
+import { INNER_MEMBERS, KEPT_MODULES, LAZY_MODULES } from "./modules.ts";
 import { ResultAgent } from "./result.ts";
 import { SessionStorageAgent } from "./session-storage.ts";
 import { currentLogic, host, now } from "./task-state.ts";
@@ -35,14 +35,23 @@ export const AGENT_TEMPLATES: Record<string, object> = {
 };
 
 const moduleOf = new Map(Object.entries(LAZY_MODULES).flatMap(([path, names]) => names.map((name) => [name, path])));
-const compiled = new Map<string, () => { create: IsolateHalf }>();
+const makers = new Map<string, () => object>();
 const innerBridge: InnerBridge = { ...bridge, host, member };
 const compile = Function;
 
+function makerOf(path: string): () => object {
+  const evaluate = compile(host("source", path)) as () => { create: IsolateHalf };
+  if (!KEPT_MODULES[path]) return () => evaluate().create(innerBridge);
+  const { create } = evaluate();
+  if (KEPT_MODULES[path] === "fresh") return () => create(innerBridge);
+  const members = create(innerBridge);
+  now.harden?.(members);
+  return () => members;
+}
+
 function load(path: string): object {
-  if (!compiled.has(path)) compiled.set(path, compile(host("source", path)) as () => { create: IsolateHalf });
-  const evaluate = compiled.get(path) as () => { create: IsolateHalf };
-  return evaluate().create(innerBridge);
+  if (!makers.has(path)) makers.set(path, makerOf(path));
+  return (makers.get(path) as () => object)();
 }
 
 /** The running task's own copy of an agent or a web global. */

@@ -15,5 +15,18 @@ export const LAZY_MODULES: Record<string, string[]> = {
   ...Object.fromEntries(Object.entries(ISOLATE_HALVES).map(([folder, names]) => [`agents/${folder}/isolate`, names])),
 };
 
+/**
+ * Evaluating a module costs more than a call through it, so an isolate evaluates these once. They keep no state outside
+ * `create`. What `create` gives is made for each task, or for `frozen` ones made once and frozen like a built-in.
+ */
+export const KEPT_MODULES: Record<string, "frozen" | "fresh"> = {
+  "sdk/web/fetch-types": "frozen",
+  "sdk/web/headers": "frozen",
+  "agents/database/isolate": "fresh",
+  "agents/files/isolate": "fresh",
+  "agents/http/isolate": "fresh",
+  "agents/local-storage/isolate": "fresh",
+};
+
 /** Members that other members use, and logic does not see under these names. */
 export const INNER_MEMBERS = ["multipart", "search", "searchWithPattern"];

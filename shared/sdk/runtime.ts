@@ -1,7 +1,7 @@
 import { installGlobals } from "./globals.ts";
 import { advance, callNext, fail } from "./railway.ts";
 import { flush, host, now, type Program, parse, stringify, Task } from "./task-state.ts";
-import { DONE, OP, RECORD, type Report } from "./wall.ts";
+import { DONE, OP, RECORD, type Report, ROUND_MS, SKIPPED } from "./wall.ts";
 
 // The entry point of the code inside an isolate. Only the process that holds the isolate can call these exports.
 
@@ -11,6 +11,7 @@ const { assign } = Object;
 const resolved = Promise.resolve();
 const EMPTY = /(?:)/;
 const { then } = Promise.prototype;
+let roundEndsAt = 0;
 let pending: ((task: Task) => unknown) | undefined;
 
 export function prepare(shared: boolean, callHost: typeof now.callHost, send: typeof now.send): void {
@@ -68,6 +69,25 @@ function interimReport(task: Task): Report {
   return bytes ? [text, ...bytes] : text;
 }
 
+function resume(task: Task, op: number, a: never, b: never, c: never): Report | undefined {
+  const time = Date.now();
+  roundEndsAt ||= time + ROUND_MS;
+  if (time > roundEndsAt) return SKIPPED;
+  switch (op) {
+    case OP.next:
+      return schedule(callNext);
+    case OP.wake:
+      return schedule(() => (task.timers.at(-1)?.at ?? Number.NaN) <= time && task.timers.pop()?.fire());
+    case OP.fail:
+      return schedule(() => fail(task, b === undefined ? a : Object.assign(new Error(a), { name: b, stack: c })));
+    default: {
+      const answer = task.calls?.get(a);
+      task.calls?.delete(a);
+      return schedule(() => answer?.([op === OP.answer, b, c]));
+    }
+  }
+}
+
 function enter(op: number, id: number, time: number, a: never, b: never, c: never): Report | undefined {
   pending = undefined;
   if (op === OP.serve) return void assign(now, programs.get(id));
@@ -77,28 +97,17 @@ function enter(op: number, id: number, time: number, a: never, b: never, c: neve
     tasks.set(id, now.task);
     return schedule(callNext);
   }
+  const isBetweenRounds = op === OP.report || op === OP.proceed || op === OP.drop;
+  if (isBetweenRounds) roundEndsAt = 0;
   const task = tasks.get(id);
   if (!task) return "";
   now.task = task;
-  switch (op) {
-    case OP.report:
-    case OP.proceed: {
-      const next = advance(task, time);
-      if (next === "call") return op === OP.proceed ? schedule(callNext) : undefined;
-      return next === "end" ? finalReport(task) : interimReport(task);
-    }
-    case OP.answer:
-    case OP.refuse: {
-      const resolve = task.calls?.get(a);
-      task.calls?.delete(a);
-      return schedule(() => resolve?.([op === OP.answer, b, c]));
-    }
-    case OP.wake:
-      return schedule(() => (task.timers.at(-1)?.at ?? Number.NaN) <= Date.now() && task.timers.pop()?.fire());
-    case OP.fail:
-      return schedule(() => fail(task, b === undefined ? a : Object.assign(new Error(a), { name: b, stack: c })));
-    default:
-      tasks.delete(id);
-      return task.records;
+  if (!isBetweenRounds) return resume(task, op, a, b, c);
+  if (op === OP.drop) {
+    tasks.delete(id);
+    return task.records;
   }
+  const next = advance(task, time);
+  if (next === "call") return op === OP.proceed ? schedule(callNext) : undefined;
+  return next === "end" ? finalReport(task) : interimReport(task);
 }

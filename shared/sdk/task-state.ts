@@ -82,6 +82,8 @@ export interface Program {
 /** Each call into the isolate serves one task, so whatever code runs belongs to `task`. */
 export const now = {} as Program & {
   task: Task;
+  /** Freezes all that a value leads to. An isolate that serves only one task has no need of it. */
+  harden?(value: unknown): void;
   send(task: number, records: string): void;
   callHost(task: number, name: string, ...args: unknown[]): unknown;
 };

@@ -47,7 +47,16 @@ export const OP = {
   drop: 8,
   /** Turns an isolate that has no task to another data process that it has loaded. */
   serve: 9,
+  /** Runs the code that `report` said there is. */
+  next: 10,
 } as const;
+
+/**
+ * Calls that resume tasks are queued in rounds, and reports are asked for after the last. Once a round has lasted this
+ * long, its further calls do nothing and give `SKIPPED`, so a slow task holds up no more than its own call must.
+ */
+export const ROUND_MS = 20;
+export const SKIPPED = "skipped";
 
 /**
  * A report is text: the time of the task's next timer, or `DONE`; a line break; its records; and, if it has a result,

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { agentNode } from "../../lineage/nodes.ts";
 import { asMessages, contentOf } from "../bytes.ts";
@@ -5,16 +6,21 @@ import { failure } from "../error.ts";
 import { type ConfiguredAgent, method } from "../host-half.ts";
 import { createHttpClient } from "./client.ts";
 import { decodedBody, discard, type HttpRequest, type HttpResponse } from "./exchange.ts";
+import type { Head } from "./isolate.ts";
 import { urlUnder } from "./url-scope.ts";
 
 /** These belong to the connection, or would take the agent's credentials to another site on the same server. */
 const NOT_LOGICS_TO_SET =
   /^(?:host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
 
+const FIRST_OF_BYTE_ORDER_MARK = 0xef;
+
 const fetchArgs = z.object({
   url: z.string(),
   method: z.string().regex(/^(?!(?:connect|trace|track)$)[\w-]+$/i, "expected a method such as GET or POST"),
   headers: z.array(z.tuple([z.string(), z.string()])),
+  /** The body, if logic gave it as a string. */
+  text: z.string().optional(),
   redirect: z.enum(["follow", "manual", "error"]),
 });
 
@@ -25,6 +31,12 @@ function headerList({ headers }: HttpResponse): [string, string][] {
     else for (const each of value) list.push([name, each]);
   }
   return list;
+}
+
+/** Text enters an isolate faster than bytes do, and needs no decoding there. It must give the same bytes back. */
+function asText(body: Uint8Array): string | undefined {
+  if (!isUtf8(body) || body[0] === FIRST_OF_BYTE_ORDER_MARK) return undefined;
+  return Buffer.from(body.buffer, body.byteOffset, body.length).toString();
 }
 
 export const connect: ConfiguredAgent<"http">["connect"] = (agent, context) => {
@@ -38,7 +50,8 @@ export const connect: ConfiguredAgent<"http">["connect"] = (agent, context) => {
     call.target = `${verb} ${path}`;
     if (!url) throw failure("OUTSIDE_AGENT", `${JSON.stringify(path)} is not under the agent's URL`);
 
-    const request: HttpRequest = { url, method: verb, headers: {}, body: contentOf(call) };
+    const content = args.text === undefined ? contentOf(call) : Buffer.from(args.text);
+    const request: HttpRequest = { url, method: verb, headers: {}, body: content };
     for (const [name, value] of args.headers) {
       if (!NOT_LOGICS_TO_SET.test(name.toLowerCase())) request.headers[name.toLowerCase()] = value;
     }
@@ -50,17 +63,19 @@ export const connect: ConfiguredAgent<"http">["connect"] = (agent, context) => {
 
     const redactor = agent.redactor("echoes");
     const body = decodedBody(response);
-    const isWhole = body instanceof Uint8Array;
-    const headers = headerList(response);
-    const json = redactor.json({
+    const head: Head = {
       status,
-      statusText,
-      headers,
-      url: request.url.href,
+      statusText: redactor.text(statusText),
+      headers: redactor.json(headerList(response)),
+      url: redactor.text(request.url.href),
       redirected: request.url !== url,
-      isWhole,
-    });
-    return isWhole ? { json, bytes: redactor.bytes(body) } : { json, rest: asMessages(redactor.stream(body)) };
+      isWhole: body instanceof Uint8Array,
+    };
+    if (!(body instanceof Uint8Array)) return { json: JSON.stringify(head), rest: asMessages(redactor.stream(body)) };
+    head.text = asText(body);
+    if (head.text === undefined) return { json: JSON.stringify(head), bytes: redactor.bytes(body) };
+    head.text = redactor.text(head.text);
+    return { json: JSON.stringify(head) };
   });
 
   return {

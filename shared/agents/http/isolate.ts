@@ -5,21 +5,24 @@ import { isAsyncIterable, toBytes, upload } from "../isolate-streams.ts";
 type Input = string | URL | Request;
 type Fetch = (input?: Input, init?: RequestInit) => Promise<Response>;
 
-interface Head {
+/** What the host answers a request with. */
+export interface Head {
   status: number;
   statusText: string;
-  headers: [string, string][];
+  /** JSON, which most logic never needs parsed. */
+  headers: string;
   url: string;
   redirected: boolean;
+  /** The body came along, as `text` or as bytes. */
   isWhole: boolean;
+  text?: string;
 }
 
 const WITHOUT_BODY = [204, 205, 304];
 const WHOLE_BODY_READERS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"] as const;
 
-/** The bytes of a body that is not a stream, and the content type that it implies. */
+/** The bytes of a body that is neither text nor a stream, and the content type that it implies. */
 async function encode(body: unknown): Promise<[Uint8Array, string | null]> {
-  if (typeof body === "string") return [toBytes(body), "text/plain;charset=UTF-8"];
   if (ArrayBuffer.isView(body) || body instanceof ArrayBuffer) return [toBytes(body), null];
   if (Object.getPrototypeOf(body) === Object.prototype) {
     throw new TypeError("A request's body cannot be a plain object; pass JSON.stringify(object)");
@@ -29,7 +32,7 @@ async function encode(body: unknown): Promise<[Uint8Array, string | null]> {
 }
 
 /** Reading a body whole is one call, which the host bounds. Reading `response.body` has no bound. */
-function streamedResponse(bridge: Bridge, id: number, head: Head, signal?: AbortSignal | null): Response {
+function streamedResponse(bridge: Bridge, id: number, init: ResponseInit, signal?: AbortSignal | null): Response {
   let asking = "next";
   const body = new ReadableStream(
     {
@@ -42,7 +45,7 @@ function streamedResponse(bridge: Bridge, id: number, head: Head, signal?: Abort
     },
     { highWaterMark: 0 },
   );
-  const response = new Response(body, head);
+  const response = new Response(body, init);
   for (const name of WHOLE_BODY_READERS) {
     const read = response[name];
     const value = (): Promise<unknown> => {
@@ -71,7 +74,9 @@ async function fetchThrough(
   const body = init.body ?? (request?.body ? await request.arrayBuffer() : undefined);
   if (body !== undefined && /^(GET|HEAD)$/i.test(method)) throw new TypeError(`A ${method} request cannot have a body`);
   const isStream = isAsyncIterable(body);
-  const [bytes, type] = body === undefined || isStream ? [] : await encode(body);
+  const text = typeof body === "string" ? body : undefined;
+  const isEncoded = body !== undefined && !isStream && text === undefined;
+  const [bytes, type] = isEncoded ? await encode(body) : [undefined, text !== undefined && "text/plain;charset=UTF-8"];
   if (type && !headers.some(([name]) => name === "content-type")) headers.push(["content-type", type]);
 
   signal?.throwIfAborted();
@@ -79,15 +84,16 @@ async function fetchThrough(
   const stop = (): void => void bridge.call("stream", "stop", { id, reason: "logic aborted it" });
   signal?.addEventListener("abort", stop);
   try {
-    const args = { ref, id, upload: isStream, url: request?.url ?? String(input), method, headers, redirect };
+    const args = { ref, id, upload: isStream, url: request?.url ?? String(input), method, headers, redirect, text };
     const called = bridge.call<Head>("http", "fetch", args, bytes);
     const { value: head, bytes: whole } = await (isStream ? upload(bridge, id, called, body) : called);
     if (head.isWhole) signal?.removeEventListener("abort", stop);
+    const { status, statusText, url, redirected } = head;
+    const fields = { status, statusText, headers: () => JSON.parse(head.headers) } as unknown as ResponseInit;
+    const content = WITHOUT_BODY.includes(status) ? null : (head.text ?? (whole as Uint8Array<ArrayBuffer>));
     const response =
-      head.isWhole || WITHOUT_BODY.includes(head.status)
-        ? new Response(WITHOUT_BODY.includes(head.status) ? null : (whole as Uint8Array<ArrayBuffer>), head)
-        : streamedResponse(bridge, id, head, signal);
-    return Object.defineProperties(response, { url: { value: head.url }, redirected: { value: head.redirected } });
+      content === undefined ? streamedResponse(bridge, id, fields, signal) : new Response(content, fields);
+    return Object.assign(response, { url, redirected });
   } catch (error) {
     signal?.removeEventListener("abort", stop);
     throw signal?.aborted ? signal.reason : error;

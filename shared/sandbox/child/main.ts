@@ -35,7 +35,7 @@ function obey(order: Order): void {
     case ORDER.answer: {
       const [, id, call, ok, json, bytes] = order;
       const run = pool.runs.get(id);
-      run?.seat?.deliver(run, [ok ? OP.answer : OP.refuse, call, json, bytes ? ownBytes(bytes) : undefined]);
+      run?.seat?.deliver(run, [ok ? OP.answer : OP.refuse, id, 0, call, json, bytes ? ownBytes(bytes) : undefined]);
       break;
     }
     case ORDER.cancel: {

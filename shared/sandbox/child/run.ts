@@ -19,9 +19,18 @@ export class Run {
   deadline = 0;
   computeMs = 0;
   /** What is to be delivered to it, and since when the first of that has waited for the isolate. */
-  inbox: [op: number, ...values: unknown[]][] = [];
+  inbox: Entry[] = [];
   readySince = 0;
-  timer: NodeJS.Timeout | undefined;
+  /** It has a call in the round that is under way. */
+  isInRound = false;
+  /** It has not reported yet. */
+  isStarting = true;
+  isFirstInIsolate = false;
+  /** When its first timer is due. */
+  wakeAt = Number.POSITIVE_INFINITY;
+  /** Fires at `alarmAt`, which may be earlier than anything that the run now waits for. */
+  alarm: NodeJS.Timeout | undefined;
+  alarmAt = Number.POSITIVE_INFINITY;
   decoders: Map<number, TextDecoder> | undefined;
   isCancelled = false;
   #start: [header: string, fields: string, data: Uint8Array] | undefined;

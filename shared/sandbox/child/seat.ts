@@ -1,7 +1,8 @@
 import { DONE, OP, type Report } from "../../sdk/wall.ts";
 import { NOTICE, type StopCause } from "../protocol.ts";
 import { callHostFunction } from "./host-functions.ts";
-import { type Entry, type Isolate, type IsolateOwner, isTimeout } from "./isolate.ts";
+import type { Entry, Isolate, IsolateOwner } from "./isolate.ts";
+import { makeUpFor, playRound, type Slice, takeRound } from "./round.ts";
 import type { Run } from "./run.ts";
 import type { Runner } from "./runner.ts";
 import { formatFrames } from "./stack.ts";
@@ -10,10 +11,12 @@ import { formatFrames } from "./stack.ts";
 const QUICK_MS = 20;
 /** For calls that run no logic. It matters only if logic has replaced built-ins. */
 const BOOKKEEPING_MS = 1000;
-/** How long a slice may outlast its deadline or its cancel before its isolate is ended instead. */
-const OVERRUN_MS = 250;
-/** A shorter wait for the isolate is ordinary scheduling, and counts against the task's time. */
-const HELD_UP_MS = 10;
+/**
+ * How long a slice may outlast its deadline or its cancel before its isolate is ended instead. It is counted in ticks, so
+ * that a pause of this whole process is not held against the slice.
+ */
+const OVERRUN_TICKS = 6;
+const TICK_MS = 50;
 
 /**
  * An isolate and the runs that live in it. A run computes in slices, one at a time in an isolate. A call on this
@@ -36,6 +39,11 @@ export class Seat implements IsolateOwner {
   readonly #ready = new Set<Run>();
   /** Runs that ended while the isolate was busy, and that it still remembers. */
   #toDrop: number[] = [];
+  #resumeIsDue = false;
+  /** When the slice under way should have ended, and for how long it has not. */
+  #endsAt = 0;
+  #lateTicks = 0;
+  #watchdog: NodeJS.Timeout | undefined;
 
   constructor(runner: Runner, isolate: Isolate) {
     this.#runner = runner;
@@ -86,16 +94,19 @@ export class Seat implements IsolateOwner {
     }
     this.#admit(run, time);
     run.computeMs = now - time;
+    run.isStarting = false;
     this.#take(run, report, now);
     return true;
   }
 
   start(run: Run): void {
     const time = performance.now();
-    const entry = run.startEntry(OP.start, time);
+    run.inbox.push(run.startEntry(OP.start, time));
+    run.readySince = time;
+    run.isFirstInIsolate = this.slices === 0;
     this.runs.add(run);
     this.#admit(run, time);
-    void this.#compute(run, entry);
+    void this.#compute(takeRound(new Set([run]), time));
   }
 
   #admit(run: Run, time: number): void {
@@ -105,75 +116,92 @@ export class Seat implements IsolateOwner {
     run.deadline = time + this.#runner.process.timeoutMs;
   }
 
-  deliver(run: Run, delivery: Run["inbox"][0]): void {
-    run.inbox.push(delivery);
-    if (run !== this.computing && !this.#ready.has(run)) this.#makeReady(run);
-    this.resume();
+  /** What arrives together is resumed together. */
+  deliver(run: Run, entry: Entry): void {
+    run.inbox.push(entry);
+    if (!run.isInRound && !this.#ready.has(run)) this.#makeReady(run, performance.now());
+    if (this.#resumeIsDue || this.computing) return;
+    this.#resumeIsDue = true;
+    queueMicrotask(() => {
+      this.#resumeIsDue = false;
+      this.resume();
+    });
   }
 
-  /** A run's clock stops while it waits for the isolate, so that a neighbour's loop does not time it out. */
-  #makeReady(run: Run): void {
-    clearTimeout(run.timer);
-    run.readySince = performance.now();
+  #makeReady(run: Run, time: number): void {
+    run.readySince = time;
     this.#ready.add(run);
   }
 
   resume(): void {
-    if (this.computing) return;
-    const run = this.#ready.values().next().value;
-    if (!run) return;
-    this.#ready.delete(run);
-    const time = performance.now();
-    if (time - run.readySince > HELD_UP_MS) run.deadline += time - run.readySince;
-    const [op, ...values] = run.inbox.shift() as Run["inbox"][0];
-    void this.#compute(run, [op, run.id, time, ...values]);
+    if (!this.computing && this.#ready.size > 0) void this.#compute(takeRound(this.#ready, performance.now()));
   }
 
-  async #compute(run: Run, first: Entry): Promise<void> {
+  async #compute(slices: Slice[]): Promise<void> {
     const { pool } = this.#runner;
-    const isFirst = first[0] === OP.start;
-    this.computing = run;
-    this.computingSince = performance.now();
-    pool.channel.send([NOTICE.computing, run.id]);
+    const startedAt = performance.now();
+    for (const { run } of slices) pool.channel.send([NOTICE.computing, run.id]);
     pool.channel.flush();
-    this.#arm(run, run.deadline + OVERRUN_MS, () => this.#abandon(run, "timeout"));
     pool.memory.watch(this);
-    const cpuBefore = this.isolate.cpuMs;
-    const outcome = await this.#slice(run, first);
+    this.#watchdog ??= setTimeout(this.#checkOverrun, TICK_MS);
+    await playRound(this.isolate, slices, this.#onTurn);
     pool.memory.unwatch(this);
     if (this.isGone) return;
+    const last = this.computing;
     this.computing = undefined;
-    if (this.isolate.isDisposed) return this.outOfMemory(run);
+    if (this.isolate.isDisposed) return this.outOfMemory(last);
 
-    const cpuMs = this.isolate.cpuMs - cpuBefore;
-    run.computeMs += cpuMs;
     this.lastUsedAt = performance.now();
-    if (isFirst) this.#runner.noteFirstSlice(cpuMs, this.slices === 0);
-    this.slices++;
-    this.wasResumed = !isFirst;
-    if (outcome === undefined) this.#stop(run, run.isCancelled ? "cancelled" : "timeout");
-    else this.#take(run, outcome, this.lastUsedAt);
+    this.slices += slices.length;
+    this.wasResumed = !last?.isStarting;
+    for (const { run, hasTimedOut } of slices)
+      if (hasTimedOut) this.#stop(run, run.isCancelled ? "cancelled" : "timeout");
+    // Only a report or a drop tells the isolate that the round is over. No run has this number.
+    if (slices.some(({ unhandled }) => unhandled)) this.#toDrop.push(0);
+    this.#dropEnded();
+    for (const slice of slices) {
+      makeUpFor(slice.run, this.lastUsedAt - startedAt - slice.elapsedMs);
+      if (this.runs.has(slice.run)) this.#follow(slice, this.lastUsedAt);
+    }
     this.#dropEnded();
     this.#runner.offer(this);
   }
 
-  /** Gives the run's report, or undefined if its time ran out, it was cancelled or its isolate has ended. */
-  async #slice(run: Run, first: Entry): Promise<Report | undefined> {
-    for (let entry = first; ; ) {
-      const left = Math.ceil(run.deadline - performance.now());
-      if (left <= 0 || run.isCancelled) return undefined;
-      try {
-        await this.isolate.enter(entry, left);
-        const report = this.isolate.enterNow([OP.report, run.id, performance.now()], BOOKKEEPING_MS);
-        if (report !== undefined) return report;
-        entry = [OP.proceed, run.id, performance.now()];
-      } catch (error) {
-        if (this.isolate.isDisposed || (isTimeout(error) && performance.now() > run.deadline - HELD_UP_MS))
-          return undefined;
-        // A call throws a copy of the first rejection that its microtasks left unhandled.
-        const values = error instanceof Error ? [error.message, error.name, ownFrames(error)] : [String(error)];
-        entry = [OP.fail, run.id, performance.now(), ...values];
-      }
+  readonly #onTurn = ({ run, limitMs }: Slice): void => {
+    this.computing = run;
+    this.computingSince = performance.now();
+    this.#endsAt = this.computingSince + limitMs;
+    this.#lateTicks = 0;
+  };
+
+  readonly #checkOverrun = (): void => {
+    const run = this.computing;
+    this.#watchdog = undefined;
+    if (!run || this.isGone) return;
+    if (run.isCancelled || performance.now() > this.#endsAt) this.#lateTicks++;
+    if (this.#lateTicks >= OVERRUN_TICKS) this.#abandon(run, run.isCancelled ? "cancelled" : "timeout");
+    else this.#watchdog = setTimeout(this.#checkOverrun, TICK_MS);
+  };
+
+  /** Takes a run's report after its slice, or readies the call that must come first. */
+  #follow({ run, entries, hasRun, unhandled }: Slice, time: number): void {
+    run.isInRound = false;
+    if (entries.length > 0) run.inbox.unshift(...entries);
+    let report: Report | undefined;
+    try {
+      if (unhandled) throw unhandled.reason;
+      if (hasRun) report = this.isolate.enterNow([OP.report, run.id, time], BOOKKEEPING_MS);
+      if (hasRun && report === undefined) run.inbox.unshift([OP.next, run.id, 0]);
+    } catch (error) {
+      const values = error instanceof Error ? [error.message, error.name, ownFrames(error)] : [String(error)];
+      run.inbox.unshift([OP.fail, run.id, 0, ...values]);
+    }
+    if (this.isolate.isDisposed) this.outOfMemory(run);
+    else if (report === undefined) this.#wait(run, time);
+    else {
+      if (run.isStarting) this.#runner.noteFirstSlice(run.computeMs, run.isFirstInIsolate);
+      run.isStarting = false;
+      this.#take(run, report, time);
     }
   }
 
@@ -184,32 +212,37 @@ export class Seat implements IsolateOwner {
     const elapsedMs = time - run.startedAt;
     if (typeof report === "string") channel.send([NOTICE.report, run.id, text, elapsedMs, run.computeMs]);
     else channel.send([NOTICE.report, run.id, text, elapsedMs, run.computeMs, report.slice(1) as Uint8Array[]]);
-    if (isDone) {
-      this.#remove(run);
-      return;
-    }
-    if (run.isCancelled) {
-      this.#stop(run, "cancelled");
-      return;
-    }
-
-    const wakeAt = time + Number.parseFloat(text) - Date.now();
-    if (run.inbox.length > 0) {
-      if (wakeAt <= time && run.inbox.at(-1)?.[0] !== OP.wake) run.inbox.push([OP.wake]);
-      this.#makeReady(run);
-    } else if (wakeAt < run.deadline) this.#arm(run, wakeAt, () => this.deliver(run, [OP.wake]));
-    else this.#arm(run, run.deadline, () => this.#stopWaiting(run, "timeout"));
+    run.wakeAt = time + (Number.parseFloat(text) || Number.POSITIVE_INFINITY) - Date.now();
+    if (isDone) this.#remove(run);
+    else this.#wait(run, time);
   }
 
-  #arm(run: Run, at: number, action: () => void): void {
-    clearTimeout(run.timer);
-    run.timer = setTimeout(action, Math.max(0, Math.ceil(at - performance.now())));
+  /** Leaves a run to wait for the isolate, an answer or a timer, unless it must end. */
+  #wait(run: Run, time: number): void {
+    const at = Math.min(run.wakeAt, run.deadline);
+    if (run.isCancelled || time >= run.deadline) this.#stop(run, run.isCancelled ? "cancelled" : "timeout");
+    else if (run.inbox.length > 0) {
+      if (run.wakeAt <= time && run.inbox.at(-1)?.[0] !== OP.wake) run.inbox.push([OP.wake, run.id, 0]);
+      this.#makeReady(run, time);
+    } else if (at < run.alarmAt) {
+      clearTimeout(run.alarm);
+      run.alarmAt = at;
+      run.alarm = setTimeout(() => this.#onAlarm(run), Math.max(0, Math.ceil(at - time)));
+    }
+  }
+
+  #onAlarm(run: Run): void {
+    const time = performance.now();
+    run.alarmAt = Number.POSITIVE_INFINITY;
+    if (run.isInRound || this.#ready.has(run)) return;
+    if (run.wakeAt <= time && run.wakeAt < run.deadline) this.deliver(run, [OP.wake, run.id, 0]);
+    else if (time >= run.deadline) this.#stopWaiting(run, "timeout");
+    else this.#wait(run, time);
   }
 
   cancel(run: Run): void {
     run.isCancelled = true;
-    if (run === this.computing) this.#arm(run, performance.now() + OVERRUN_MS, () => this.#abandon(run, "cancelled"));
-    else this.#stopWaiting(run, "cancelled");
+    if (!run.isInRound) this.#stopWaiting(run, "cancelled");
   }
 
   #stopWaiting(run: Run, cause: StopCause): void {
@@ -226,7 +259,7 @@ export class Seat implements IsolateOwner {
   }
 
   #remove(run: Run): void {
-    clearTimeout(run.timer);
+    clearTimeout(run.alarm);
     this.runs.delete(run);
     this.#ready.delete(run);
     this.#runner.pool.runs.delete(run.id);

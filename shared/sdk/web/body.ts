@@ -3,10 +3,14 @@ import type { Multipart } from "./multipart.ts";
 
 type Content = string | Uint8Array | AsyncIterable<Uint8Array>;
 
+type HeadersInit = [string, string][];
+
+const TEXT = "text/plain;charset=UTF-8";
 const FORM = "application/x-www-form-urlencoded";
 
 /** Classes are told apart by their tags, since `instanceof` would load each of them. */
 function contentOf(body: unknown, multipart: () => Multipart): [content: Content, type?: string] {
+  if (typeof body === "string") return [body, TEXT];
   if (isBytes(body)) return [new Uint8Array(viewOf(body))];
   const tag = (body as Record<symbol, unknown>)[Symbol.toStringTag];
   if (tag === "URLSearchParams") return [String(body), `${FORM};charset=UTF-8`];
@@ -16,25 +20,46 @@ function contentOf(body: unknown, multipart: () => Multipart): [content: Content
     return [chunks, contentType];
   }
   if (typeof body === "object" && Symbol.asyncIterator in (body as object)) return [body as Content];
-  return [String(body), "text/plain;charset=UTF-8"];
+  return [String(body), TEXT];
 }
 
 const toBytes = (chunk: string | Uint8Array): Uint8Array =>
   typeof chunk === "string" ? new TextEncoder().encode(chunk) : viewOf(chunk);
+
+async function joined(content: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const chunks = await Array.fromAsync(content, toBytes);
+  const whole = new Uint8Array(chunks.reduce((size, { length }) => size + length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return whole;
+}
+
+const toText = (content: string | Uint8Array): string =>
+  typeof content === "string" ? content : new TextDecoder().decode(content);
 
 /** What Request and Response share. Content that is at hand becomes a stream only if `body` is read. */
 export class Body {
   static multipart: () => Multipart;
   #content: Content | undefined;
   #used = false;
-  readonly headers: Headers;
+  #headers: Headers | (() => HeadersInit);
 
+  /** `headers` may be a function that gives them all, which is called only if they are read. */
   constructor(body: unknown, headers: unknown) {
-    this.headers = new Headers((headers ?? []) as Headers);
+    const isLazy = typeof headers === "function";
+    this.#headers = isLazy ? (headers as () => HeadersInit) : new Headers((headers ?? []) as Headers);
     if (body === undefined || body === null) return;
     const [content, type] = contentOf(body, Body.multipart);
     this.#content = content;
-    if (type && !this.headers.has("content-type")) this.headers.set("content-type", type);
+    if (type && !isLazy && !this.headers.has("content-type")) this.headers.set("content-type", type);
+  }
+
+  get headers(): Headers {
+    if (typeof this.#headers === "function") this.#headers = new Headers(this.#headers());
+    return this.#headers;
   }
 
   /** Another body with the same content, which leaves this one readable. */
@@ -61,28 +86,20 @@ export class Body {
     return this.#used || (this.#content as ReadableStream | undefined)?.locked === true;
   }
 
-  async #read(): Promise<string | Uint8Array> {
+  #read(): string | Uint8Array | Promise<Uint8Array> {
     if (this.bodyUsed) throw new TypeError("The body has already been read");
     const content = this.#content ?? "";
     this.#used = this.#content !== undefined;
     if (typeof content === "string" || content instanceof Uint8Array) return content;
-    const chunks = await Array.fromAsync(content, toBytes);
-    const whole = new Uint8Array(chunks.reduce((size, { length }) => size + length, 0));
-    let offset = 0;
-    for (const chunk of chunks) {
-      whole.set(chunk, offset);
-      offset += chunk.length;
-    }
-    return whole;
+    return joined(content);
   }
 
   async text(): Promise<string> {
-    const content = await this.#read();
-    return typeof content === "string" ? content : new TextDecoder().decode(content);
+    return toText(await this.#read());
   }
 
   async json(): Promise<unknown> {
-    return JSON.parse(await this.text());
+    return JSON.parse(toText(await this.#read()));
   }
 
   async bytes(): Promise<Uint8Array> {
