@@ -38,11 +38,11 @@ async function smallCalls({ urls, product, plain }: Rig, job: string, quick: boo
   const rows = [];
   for (const times of [1, CALLS_IN_A_LOOP]) {
     const rounds = [];
-    // The first round warms both up.
     for (let round = 0; round <= (quick ? 1 : 3); round++) {
-      const [ours, cost] = await rateOf(urls.product, product.supervisor.pid, job, times, 3);
-      const [theirs, plainCost] = await rateOf(urls.plain, plain.pid, job, times, 2);
-      if (round > 0) rounds.push({ ours, theirs, cost: `${cost}; plain${plainCost.replace("supervisor", "")}` });
+      const isWarmUp = round === 0;
+      const [ours, cost] = await rateOf(urls.product, product.supervisor.pid, job, times, isWarmUp && !quick ? 5 : 1.5);
+      const [theirs, plainCost] = await rateOf(urls.plain, plain.pid, job, times, isWarmUp && !quick ? 2 : 1);
+      if (!isWarmUp) rounds.push({ ours, theirs, cost: `${cost}; plain${plainCost.replace("supervisor", "")}` });
     }
     const [ours, theirs] = [median(rounds.map(({ ours }) => ours)), median(rounds.map(({ theirs }) => theirs))];
     rows.push({ times, ours, theirs, cost: rounds.at(-1)?.cost });
@@ -92,7 +92,7 @@ async function watchingMemory({ product }: Rig, work: () => Promise<unknown>): P
 }
 
 async function largeFile(rig: Rig, filesRoot: string, quick: boolean): Promise<void> {
-  const size = (quick ? 256 : 1024) * MB;
+  const size = (quick ? 192 : 1024) * MB;
   const block = Buffer.alloc(MB, "1234,Ada Lovelace,ada@example.com,2027-01-01,12.50\n");
   const content = (): Readable => Readable.from(Array(size / MB).fill(block));
   const [s3, sftp, ftp] = await Promise.all([startMinio(), startSsh(), startFtp()]);
@@ -110,7 +110,7 @@ async function largeFile(rig: Rig, filesRoot: string, quick: boolean): Promise<v
     "a second": ({ ms }) => megabytes((size * 1000) / ms),
     "worker and sandboxes grew": ({ grew }) => megabytes(grew),
   });
-  printTarget(!quick, "a 1 GB file streams through a 128 MB task");
+  if (!quick) printTarget(true, "a 1 GB file streams through a 128 MB task");
 }
 
 async function waitingTasks(rig: Rig): Promise<void> {

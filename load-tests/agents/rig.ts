@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Child, startChild } from "../../tests/support/child.ts";
 import { call } from "../../tests/support/http.ts";
 import { freePort } from "../../tests/support/ports.ts";
@@ -21,7 +22,9 @@ export interface Rig {
 /** Runs one job, checks its `sum`, and gives the time that it took in milliseconds. */
 export async function timeJob(url: string, json: object, sum: number): Promise<number> {
   const start = performance.now();
-  const { body, text } = await call(url, { json });
+  const { status, body, text } = await call(url, { json });
+  // A burst that the worker has not taken up yet is refused, and callers are to try again.
+  if (status === 503 && body?.limit) return sleep(1000).then(() => timeJob(url, json, sum));
   assert.equal(body?.data?.sum, sum, text);
   return performance.now() - start;
 }

@@ -2,70 +2,85 @@ import { z } from "zod";
 import { text } from "./name.ts";
 import { rate } from "./units.ts";
 
-/** A private certificate authority to trust besides the usual ones, and a client certificate with its key; all PEM. */
-const tls = { ca: text.optional(), cert: text.optional(), key: text.optional() };
+const optional = (description: string): z.ZodOptional<typeof text> => text.optional().describe(description);
+
+const tls = {
+  ca: optional("A private certificate authority to trust besides the usual ones, as PEM text"),
+  cert: optional("A client certificate, as PEM text"),
+  key: optional("The client certificate's key, as PEM text"),
+};
+
+const credentials = {
+  username: optional("The user, if the URL has none"),
+  password: optional("The user's password, if the URL has none"),
+};
 
 const http = z.strictObject({
   type: z.literal("http"),
-  url: text,
-  headers: z.record(z.string(), text).optional(),
-  rateLimit: rate.optional(),
-  username: text.optional(),
-  password: text.optional(),
+  url: text.describe("Every request stays under this URL, and carries its query"),
+  headers: z.record(z.string(), text).optional().describe("Sent with each request, unless logic sets that header"),
+  rateLimit: rate.optional().describe("Requests across the cluster, such as `10/s`; further ones wait"),
+  ...credentials,
   oauth2: z
     .strictObject({
-      tokenUrl: text,
-      clientId: text,
-      clientSecret: text,
-      scope: text.optional(),
-      audience: text.optional(),
+      tokenUrl: text.describe("Where tokens are asked for"),
+      clientId: text.describe("The client's id"),
+      clientSecret: text.describe("The client's secret"),
+      scope: optional("Scopes, separated by spaces"),
+      audience: optional("The API that the token is for, where the server wants it named"),
     })
-    .optional(),
+    .optional()
+    .describe("The client credentials grant"),
   ...tls,
 });
 
 const database = z.strictObject({
   type: z.literal("database"),
-  url: text,
-  maxConnections: z.int().min(1).default(10),
+  url: text.describe("`postgres://` or `mysql://`, then `USER:PASSWORD@HOST/DATABASE`"),
+  maxConnections: z.int().min(1).default(10).describe("For each worker"),
   ...tls,
 });
 
 const files = z.strictObject({
   type: z.literal("files"),
-  url: text,
-  endpoint: text.optional(),
-  region: text.optional(),
-  username: text.optional(),
-  password: text.optional(),
-  sessionToken: text.optional(),
-  privateKey: text.optional(),
-  passphrase: text.optional(),
-  hostKey: text.optional(),
-  /** Whether SFTP and FTP write under another name first, and rename the file once it is whole. The default is true. */
-  atomic: z.boolean().optional(),
+  url: text.describe("The agent's root: `s3://`, `sftp://`, `ftp://`, `ftps://` or `file:`"),
+  endpoint: optional("S3: the server, if it is not Amazon's"),
+  region: optional("S3: by default `us-east-1`"),
+  username: optional("The user, or the S3 access key"),
+  password: optional("The password, or the S3 secret key"),
+  sessionToken: optional("S3: the token of temporary credentials"),
+  privateKey: optional("SFTP: the user's key, as text"),
+  passphrase: optional("SFTP: what that key is encrypted with"),
+  hostKey: optional("SFTP, required: the server's `SHA256:…` fingerprint or public key; there may be several"),
+  atomic: z
+    .boolean()
+    .optional()
+    .describe("SFTP and FTP: write under another name, and rename the file once it is whole; by default true"),
   ...tls,
 });
 
 const mail = z.strictObject({
   type: z.literal("mail"),
-  url: text,
-  username: text.optional(),
-  password: text.optional(),
+  url: text.describe("`smtp://` or `smtps://`, then `USER:PASSWORD@HOST`"),
+  ...credentials,
   ...tls,
 });
 
 const kafka = z.strictObject({
   type: z.literal("kafka"),
-  brokers: z.array(text).min(1),
-  tls: z.union([z.boolean(), z.strictObject(tls)]).optional(),
+  brokers: z.array(text).min(1).describe("Each as `HOST:PORT`"),
+  tls: z
+    .union([z.boolean(), z.strictObject(tls)])
+    .optional()
+    .describe("`true`, or the certificates to use"),
   sasl: z
     .strictObject({
-      mechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]).default("plain"),
-      username: text,
-      password: text,
+      mechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]).default("plain").describe("How to sign in"),
+      username: text.describe("The user"),
+      password: text.describe("The user's password"),
     })
-    .optional(),
+    .optional()
+    .describe("Credentials for the brokers"),
 });
 
 /** An agent as the project file states it. Any string may still hold `${secret.NAME}`. */
