@@ -5,6 +5,7 @@ import { asMessages, collect } from "../../shared/agents/bytes.ts";
 import { failure } from "../../shared/agents/error.ts";
 import { patternRequest, searchRequest } from "../../shared/agents/event-search/requests.ts";
 import { type Call, type Method, method, NO_VALUE, type Reply, replyWith } from "../../shared/agents/host-half.ts";
+import type { Head } from "../../shared/agents/http/isolate.ts";
 import { urlUnder } from "../../shared/agents/http/url-scope.ts";
 import { sendArgs } from "../../shared/agents/kafka/host.ts";
 import { mail } from "../../shared/agents/mail/host.ts";
@@ -43,10 +44,10 @@ function http(ask: Ask, config: AgentConfig): Methods {
   // An agent whose whole URL is a secret has none here.
   const base = URL.parse("url" in config ? config.url : "") ?? new URL("https://agent.invalid");
   return {
-    fetch: loosely(async (args: { url: string; method: string; headers: [string, string][] }, call) => {
+    fetch: loosely(async (args: { url: string; method: string; headers: [string, string][]; text?: string }, call) => {
       const url = urlUnder(base, args.url);
       if (!url) throw failure("OUTSIDE_AGENT", `${JSON.stringify(args.url)} is not under the agent's URL`);
-      const sent = await sentBy(call);
+      const sent = args.text === undefined ? await sentBy(call) : Buffer.from(args.text);
       const {
         reply,
         status = 200,
@@ -60,11 +61,11 @@ function http(ask: Ask, config: AgentConfig): Methods {
         body: sent && fromBytes(sent),
       });
       const list = Object.entries({ "content-type": contentTypeOf(reply), ...inLowerCase(headers) });
-      const head = {
+      const head: Head = {
         status,
-        statusText: process.getBuiltinModule("node:http").STATUS_CODES[status],
-        headers: list,
-        url,
+        statusText: process.getBuiltinModule("node:http").STATUS_CODES[status] ?? "",
+        headers: JSON.stringify(list),
+        url: url.href,
         redirected: false,
         isWhole: true,
       };
