@@ -47,7 +47,7 @@ export async function benchFanOut({ product, quick }: Stage): Promise<void> {
     { name: "10,000 events, each heard by a trigger", trigger: "heard", start: () => runParent("speaker") },
   ].map((way) => ({ ...way, total: 0, rates: [] as number[], cpu: "" }));
 
-  for (let round = 0; round <= (quick ? 2 : 5); round++) {
+  for (let round = 0; round <= (quick ? 1 : 3); round++) {
     for (const way of ways) {
       const { result, usage } = await usageDuring(product.supervisor.pid, async () => {
         const startedAt = performance.now();

@@ -2,19 +2,19 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { projectOf, watchProject } from "../../tests/support/triggers.ts";
+import { until } from "../../tests/support/until.ts";
 import { figure, megabytes, printTable, printTarget } from "../harness/figures.ts";
 import { usageDuring } from "../harness/usage.ts";
 import { GREET, type Stage, undeploy } from "./stage.ts";
 
 const COUNT = 100_000;
-const STRETCH_MS = 5_000;
 
 async function countPolls({ product }: Stage): Promise<number> {
   const metrics = await (await fetch(`${product.controlUrl}/metrics`)).text();
   return Number(/^logicrail_file_poll_seconds_count\{project="files".* (\d+)$/m.exec(metrics)?.[1] ?? 0);
 }
 
-/** Polls with hardly a pause, so that a few seconds stand for many minutes at the default interval. */
+/** Polls with hardly a pause, which leaves the garbage collector less time than the default interval does. */
 export async function benchFiles(stage: Stage): Promise<void> {
   const { product, filesRoot, quick } = stage;
   const folder = join(filesRoot, "crowded");
@@ -26,15 +26,21 @@ export async function benchFiles(stage: Stage): Promise<void> {
   const files = watchProject(product, "files");
   await files.becomes("drop", "healthy");
 
-  const rows = [];
-  while (rows.length < (quick ? 2 : 5)) {
+  async function awaitPolls(count: number): Promise<number> {
     const before = await countPolls(stage);
-    const { total } = await usageDuring(product.supervisor.pid, () => sleep(STRETCH_MS));
-    rows.push({
-      seconds: ((rows.length + 1) * STRETCH_MS) / 1000,
-      polls: (await countPolls(stage)) - before,
-      ...total,
-    });
+    const done = await until(async () => {
+      await sleep(250);
+      const now = await countPolls(stage);
+      return now >= before + count && now;
+    }, 200_000);
+    return done - before;
+  }
+  await awaitPolls(1);
+  const rows = [];
+  for (let all = 0; rows.length < (quick ? 2 : 4); ) {
+    const { result: polls, total } = await usageDuring(product.supervisor.pid, () => awaitPolls(quick ? 1 : 2));
+    all += polls;
+    rows.push({ all, polls, ...total });
   }
   const started = await files.total();
   writeFileSync(join(folder, "new.csv"), "");
@@ -43,8 +49,7 @@ export async function benchFiles(stage: Stage): Promise<void> {
   await undeploy(product, "files");
 
   printTable("Polling a folder of 100,000 unchanged files", rows, {
-    "after s": ({ seconds }) => seconds,
-    polls: ({ polls }) => polls,
+    "after polls": ({ all }) => all,
     "CPU s a poll": ({ cpuSeconds, polls }) => figure(cpuSeconds / polls),
     "memory of all processes": ({ residentBytes }) => megabytes(residentBytes),
   });

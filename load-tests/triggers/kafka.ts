@@ -28,7 +28,7 @@ interface Case {
 const CASES: Case[] = [
   { name: "no keys", share: 1 },
   { name: "1,000 keys, each in order", share: 1, keys: 1000 },
-  { name: "1,000 keys and a result topic", share: 0.5, keys: 1000, trigger: { resultTopic: "results" } },
+  { name: "1,000 keys and a result topic", share: 0.4, keys: 1000, trigger: { resultTopic: "results" } },
   { name: "messages of 4 KB", share: 0.04, padding: 4000 },
   { name: "4 partitions, each in order", share: 0.04, trigger: { ordering: "partition" } },
 ];
@@ -74,7 +74,7 @@ async function timePeer(kafka: Kafka, count: number, style: "eachMessage" | "eac
 
 export async function benchKafka(stage: Stage): Promise<void> {
   const kafka = await startKafka();
-  const count = stage.quick ? 40_000 : 100_000;
+  const count = stage.quick ? 20_000 : 100_000;
   await timeProduct(stage, kafka, "warm-up", 10_000, CASES[0] as Case);
   const rows: Row[] = [];
   for (const [index, each] of CASES.entries()) {
@@ -82,7 +82,7 @@ export async function benchKafka(stage: Stage): Promise<void> {
   }
   const peers = stage.productOnly
     ? []
-    : [await timePeer(kafka, count / 2, "eachBatch"), await timePeer(kafka, count / 10, "eachMessage")];
+    : [await timePeer(kafka, count * 0.4, "eachBatch"), await timePeer(kafka, count * 0.04, "eachMessage")];
   printTable("Kafka message to stored result", [...rows, ...peers], {
     pipeline: ({ name }) => name,
     "messages/s": ({ perSecond }) => figure(perSecond),

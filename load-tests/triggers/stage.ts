@@ -12,9 +12,13 @@ export interface Stage extends SuiteOptions {
 
 export const GREET = 'export const main = ({ name }) => ({ message: "Hello, " + name + "!" });';
 
+export async function awaitIdle(product: Product): Promise<void> {
+  while ((await product.api("/load")).body.backlogs.length > 0) await sleep(20);
+}
+
 /** Waits for the queue to empty, and then for history, which must hold exactly that many successes. */
 export async function awaitStored(product: Product, filter: string, count: number): Promise<void> {
-  while ((await product.api("/load")).body.backlogs.length > 0) await sleep(20);
+  await awaitIdle(product);
   const stored = await totalOf(product, `/executions?${filter}&status=success`);
   if (stored !== count) throw new Error(`History holds ${stored} successes of ${filter}, not ${count}`);
 }

@@ -82,6 +82,8 @@ test("near any clock change a daily time is due once a day, wherever the schedul
           const following = next(tick);
           expect(Math.abs(following - tick - day)).toBeLessThanOrEqual(3_600_000);
           const between = tick + Math.floor(share * (following - tick));
+          // A timetable remembers its last answer, so it is asked about another time first.
+          next(first - day);
           expect([next(between), lastTick(next, first, between)]).toEqual([following, tick]);
           tick = following;
         }

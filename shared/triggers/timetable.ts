@@ -1,4 +1,5 @@
 import { CronExpressionParser } from "cron-parser";
+import { LRUCache } from "lru-cache";
 import { changeAround, DAY_MS, endOfOldOffset, instantOf } from "./zone.ts";
 
 /** The keys of a schedule that decide when it is due. */
@@ -45,6 +46,24 @@ function cronTicks(cron: string, zone: string): NextTick {
   };
 }
 
+const shared = new LRUCache<string, NextTick>({ max: 1_000 });
+
+/** Schedules with the same rule ask the same question in the same second, which is when time is short. */
+function sharedCronTicks(cron: string, zone: string): NextTick {
+  const key = `${zone} ${cron}`;
+  let ticks = shared.get(key);
+  if (!ticks) {
+    const compute = cronTicks(cron, zone);
+    let last = { after: NEVER, tick: NEVER };
+    ticks = (after) => {
+      if (after < last.after || after >= last.tick) last = { after, tick: compute(after) };
+      return last.tick;
+    };
+    shared.set(key, ticks);
+  }
+  return ticks;
+}
+
 /** Reads an ISO 8601 date or time, which is in the zone unless it has an offset. A date as `end` includes its day. */
 export function boundOf(bound: "start" | "end", timing: Timing): number | undefined {
   const text = timing[bound];
@@ -59,7 +78,7 @@ export function timetableOf(timing: Timing): NextTick {
   const [start = 0, end = NEVER] = [boundOf("start", timing), boundOf("end", timing)];
   const anchor = Math.ceil(start / 1000) * 1000;
   const next: NextTick = cron
-    ? cronTicks(cron, timezone)
+    ? sharedCronTicks(cron, timezone)
     : (after) => anchor + (Math.floor((after - anchor) / every) + 1) * every;
   return (after) => {
     const tick = next(Math.max(after, start - 1));
