@@ -6,11 +6,11 @@ import { Problem } from "../model/problem.ts";
 import { isAway } from "../redis/away.ts";
 
 /** The RFC 9457 document for a problem. */
-export function problemDocument({ status, message, extra }: Problem): Record<string, unknown> {
+function problemDocument({ status, message, extra }: Problem): Record<string, unknown> {
   return { type: "about:blank", title: STATUS_CODES[status], status, detail: message, ...extra };
 }
 
-export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
+function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
   if (problem.extra.retryAfter !== undefined) reply.header("retry-after", problem.extra.retryAfter);
   return reply
     .code(problem.status)
