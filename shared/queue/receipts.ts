@@ -1,5 +1,6 @@
 import { Problem } from "../model/problem.ts";
 import { shardKeys } from "../redis/keys.ts";
+import { NO_REPLICA } from "../redis/replicas.ts";
 import type { RedisStore } from "../redis/store.ts";
 import type { Entry } from "./entry.ts";
 import type { Applied, Claim } from "./ledger.ts";
@@ -43,7 +44,8 @@ export async function accept(
   } catch (error) {
     // Anyone may be the caller, so of Redis's own words it gets only the code, such as OOM.
     const { name, message: words } = error as Error;
-    const cause = name === "ReplyError" ? `Redis answered ${words.split(" ", 1)[0]}` : "the connection was lost";
+    const silence = words.startsWith(NO_REPLICA) ? NO_REPLICA : "the connection was lost";
+    const cause = name === "ReplyError" ? `Redis answered ${words.split(" ", 1)[0]}` : silence;
     for (const { execution, claim, reject } of group) {
       const advice = claim ? "Send it again with the same key" : "Poll it: it was accepted unless that gives 404";
       const message = `The queue did not confirm this execution (${cause}). ${advice}.`;

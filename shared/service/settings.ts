@@ -52,7 +52,9 @@ export const settingsSchema = z.object({
     .describe(
       `Shards of the queue, by default ${CLUSTER_SHARDS} on a Redis Cluster; fixed when an installation first starts`,
     ),
-  slots: count.default(4096).describe("Tasks in flight at which a worker takes no more; it takes a batch whole, and so may pass it"),
+  slots: count
+    .default(4096)
+    .describe("Tasks in flight at which a worker takes no more; it takes a batch whole, and so may pass it"),
   lease: duration
     .pipe(z.number().min(500, "at least 500ms"))
     .prefault("5s")
