@@ -29,7 +29,7 @@ interface Usage {
 
 /**
  * Decides when a worker takes another batch. It takes little more than it can compute at once, so that a backlog stays
- * in Redis for any worker, and many executions that only wait. No line gets more than three quarters of the slots that
+ * in Redis for any worker, and many executions that only wait. No trigger gets more than three quarters of the slots that
  * the others leave, so one that hangs cannot shut the rest out.
  */
 export interface Slots {
@@ -47,15 +47,16 @@ export function createSlots(options: {
   onRoom(): void;
 }): Slots {
   const { slots, maxBytes, cores, isAlone, onRoom } = options;
-  const usages = new Map<Line, Usage>();
+  /** By name, which a trigger's lines have in common across shards. */
+  const usages = new Map<string, Usage>();
   const total = { held: 0, fetching: 0, bytes: 0 };
   let syncAt = Number.NEGATIVE_INFINITY;
 
   function usageOf(line: Line): Usage {
-    let usage = usages.get(line);
+    let usage = usages.get(line.name);
     if (!usage) {
       usage = { batches: 0, fetching: 0, computing: 0, batchSize: 1, held: 0, lent: 0, bytes: 0 };
-      usages.set(line, usage);
+      usages.set(line.name, usage);
     }
     return usage;
   }
