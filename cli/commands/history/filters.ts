@@ -14,7 +14,7 @@ export function queryOf(options: ServerOptions): Query {
 
 export const withProject = (command: Command): Command => command.option("-p, --project <name>", "only this project");
 
-export const withPeriod = (command: Command): Command =>
+const withPeriod = (command: Command): Command =>
   command
     .option("--from <time>", "at or after a time, such as 2027-01-31T08:00:00Z, or a while ago, such as 15m")
     .option("--to <time>", "at or before a time");
