@@ -265,6 +265,59 @@ test("forms change the project file, and keep credentials out of it", SLOW, asyn
   expect((await product.api("/projects/shop/triggers/monthly")).body.paused).toBe(true);
 });
 
+test("each type of trigger has a form, and one with wrong credentials shows on the overview", SLOW, async () => {
+  const refusing = await startWeb((_, response) => void response.writeHead(403).end());
+  const agents = `agents:
+  drops: { type: files, url: "s3://in", endpoint: "${refusing.url}", region: eu-west-1, username: a, password: wrong }
+  bus: { type: kafka, brokers: ["127.0.0.1:${refusing.port}"] }
+`;
+  const files = smallProject("kinds", greeting());
+  await deployEdits("kinds", { ...files, "logicrail.yaml": files["logicrail.yaml"] + agents });
+  await visit("/projects/kinds/triggers");
+  const forms = {
+    "File drop": { Name: "drop", Agent: ["drops"] },
+    "Kafka topic": { Name: "feed", Agent: ["bus"], Topic: "orders", "Keep the order": ["Of each partition"] },
+    Event: { Name: "react", Label: "Never*" },
+    Failure: { Name: "alert" },
+    "HTTP route": {
+      Name: "hook",
+      Path: "hook",
+      "Who may call it": ["Callers who sign the body"],
+      "Signing secret": "hush hush",
+    },
+  };
+  for (const [type, fields] of Object.entries(forms)) {
+    await studio.command("New trigger", type);
+    if (type === "Kafka topic") await page.getByRole("dialog").getByLabel("Enabled").uncheck();
+    await studio.submit("Add", fields);
+  }
+  await studio.link("Data processes").click();
+  await studio.command("Actions for scenario default", "Rename");
+  await studio.submit("Rename", { Name: "Intake" });
+  await deploy("All types");
+  expect((await product.api("/projects/kinds")).body).toMatchObject({
+    processes: [{ scenario: "Intake" }],
+    triggers: [
+      { name: "call" },
+      { type: "file", agent: "drops" },
+      { type: "kafka", topic: "orders", ordering: "partition", enabled: false },
+      { type: "event", label: "Never*" },
+      { type: "failure" },
+      { path: "/hook", auth: { hmac: { scheme: "body" } } },
+    ],
+  });
+  expect(await liveFile("kinds", "logicrail.yaml")).not.toContain("hush");
+
+  await expect.poll(async () => (await product.api("/projects/kinds/triggers/drop")).body.health).toBe("failing");
+  await visit("/");
+  await see("Trigger kinds / drop is failing");
+  await visit("/projects/kinds");
+  await studio.command("Actions for scenario Intake", "Delete");
+  await studio.submit("Delete");
+  await deploy("Empty it");
+  expect((await product.api("/projects/kinds")).body).toMatchObject({ processes: [], triggers: [] });
+});
+
 test("users' text stays text, and numbers keep their digits", SLOW, async () => {
   const logic = `export async function run(ctx) {
     const text = new TextDecoder().decode((await ctx.payload()).http.request.data);

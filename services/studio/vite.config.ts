@@ -23,5 +23,4 @@ export default defineConfig({
     // The editor is large, and loads only when it is opened.
     chunkSizeWarningLimit: 10_000,
   },
-  server: { proxy: { "/api": "http://127.0.0.1:7401" } },
 });

@@ -9,7 +9,7 @@ import { IconButton } from "../ui/buttons.tsx";
 import { download } from "../ui/download.ts";
 import { plural } from "../ui/format.ts";
 import { edgeId } from "./graph-query.ts";
-import { styleOf } from "./graph-style.ts";
+import { EDGE_COLOURS, styleOf } from "./graph-style.ts";
 import { layOut } from "./layout.ts";
 
 const LARGE = 400;
@@ -27,6 +27,11 @@ const nodeId = (node: string): string => `node ${node}`;
 
 function elementsOf(graph: Graph): ElementDefinition[] {
   const positions = layOut(graph);
+  const labels = new Map(
+    [...new Set(graph.edges.map(({ label }) => label))]
+      .sort()
+      .map((label, index) => [label, index % EDGE_COLOURS.length]),
+  );
   const leftOf = (node: string): number => positions.get(node)?.x ?? 0;
   const nodes = Array.from(positions, ([node, position]) => ({
     data: { id: nodeId(node), caption: shortened(node, 22), choice: { pick: node, edge: "" } },
@@ -41,7 +46,7 @@ function elementsOf(graph: Graph): ElementDefinition[] {
       caption: shortened(captionOf(edge), 24),
       choice: { pick: "", edge: edgeId(edge) },
     },
-    classes: `${edge.type === "automatic" ? "automatic" : ""} ${leftOf(edge.source) < leftOf(edge.target) ? "forward" : ""}`,
+    classes: `${edge.type === "automatic" ? "automatic" : `colour-${labels.get(edge.label)}`} ${leftOf(edge.source) < leftOf(edge.target) ? "forward" : ""}`,
   }));
   return [...nodes, ...edges];
 }

@@ -1,6 +1,9 @@
 import type { StylesheetJson } from "cytoscape";
 import { NODE } from "./layout.ts";
 
+/** Labels take these in turn. */
+export const EDGE_COLOURS = ["accent", "good", "info", "warn", "bad"];
+
 /** A canvas cannot read CSS variables, so this must run again when the theme changes. */
 export function styleOf(isLarge: boolean): StylesheetJson {
   const page = getComputedStyle(document.documentElement);
@@ -41,11 +44,14 @@ export function styleOf(isLarge: boolean): StylesheetJson {
         "curve-style": isLarge ? "straight" : "bezier",
         "target-arrow-shape": "triangle",
         "arrow-scale": 0.9,
-        "line-color": colour("chart"),
-        "target-arrow-color": colour("chart"),
+        "line-opacity": 0.7,
         "overlay-opacity": 0,
       },
     },
+    ...EDGE_COLOURS.map((name, index) => ({
+      selector: `edge.colour-${index}`,
+      style: { color: colour(name), "line-color": colour(name), "target-arrow-color": colour(name) },
+    })),
     { selector: "edge.forward", style: { "source-endpoint": "50% 0%", "target-endpoint": "-50% 0%" } },
     { selector: "edge:loop", style: { "curve-style": "bezier" } },
     {
@@ -64,12 +70,7 @@ export function styleOf(isLarge: boolean): StylesheetJson {
     { selector: "node.chosen", style: { "border-width": 2.5, "border-color": colour("accent") } },
     {
       selector: "edge.chosen",
-      style: {
-        width: 3,
-        color: colour("accent"),
-        "line-color": colour("accent"),
-        "target-arrow-color": colour("accent"),
-      },
+      style: { width: 3.5, "line-opacity": 1, "font-weight": "bold" },
     },
   ];
 }

@@ -26,6 +26,12 @@ type Scope = { project?: string; from: string };
 
 const live = { refetchInterval: LIVE_MS, placeholderData: keepPreviousData };
 
+/** Figures over days cost more to work out, and change less. */
+const liveOver = ({ from }: Scope): typeof live => ({
+  ...live,
+  refetchInterval: /^(\d+m|1h)$/.test(from) ? LIVE_MS : 10 * LIVE_MS,
+});
+
 const OUTCOMES: Trace[] = [
   { label: "Not failed", colour: "var(--chart)", heightOf: (point) => point.count - point.failed },
   { label: "Failed", colour: "var(--chart-bad)", heightOf: (point) => point.failed },
@@ -142,12 +148,8 @@ function UnhealthyTriggers({ project }: Scope): ReactNode {
 }
 
 function Lists(scope: Scope): ReactNode {
-  const processes = useApi<Stats>(
-    "/stats",
-    { ...scope, by: "process", interval: scope.from },
-    { ...live, refetchInterval: 2 * LIVE_MS },
-  );
-  const failures = useApi<ExecutionList>("/executions", { ...scope, status: "error", limit: 8 }, live);
+  const processes = useApi<Stats>("/stats", { ...scope, by: "process", interval: scope.from }, liveOver(scope));
+  const failures = useApi<ExecutionList>("/executions", { ...scope, status: "error", limit: 8 }, liveOver(scope));
   return (
     <div className="columns">
       <Card title="Busiest data processes">
@@ -229,7 +231,7 @@ function Lists(scope: Scope): ReactNode {
 }
 
 function Dashboard(scope: Scope): ReactNode {
-  const stats = useApi<Stats>("/stats", { ...scope, by: "all" }, live);
+  const stats = useApi<Stats>("/stats", { ...scope, by: "all" }, liveOver(scope));
   const load = useApi<Load>("/load", { project: scope.project }, live);
   return (
     <>

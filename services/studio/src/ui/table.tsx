@@ -32,13 +32,11 @@ export function Table<Row>({ rows, columns, keyOf, hrefOf, isSelected, empty }: 
   }
 
   if (rows.length === 0) return empty;
+  const kinds = columns.map(([, , kind]) => kind);
+  const fill = kinds.includes(undefined) ? 30 : 100 / kinds.filter((kind) => kind === "fill").length;
   return (
     <div className="table">
-      <table
-        style={
-          { "--fill": `${Math.min(34, 90 / columns.filter(([, , kind]) => kind === "fill").length)}%` } as CSSProperties
-        }
-      >
+      <table style={{ "--fill": `${fill}%` } as CSSProperties}>
         <thead>
           <tr>
             {columns.map(([title, , kind]) => (
