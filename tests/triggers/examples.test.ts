@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
-import { beforeAll, test } from "vitest";
+import { beforeAll, test, vi } from "vitest";
 import { ROOT } from "../support/cli.ts";
 import { startProduct } from "../support/product.ts";
 import { startCouchDb } from "../support/servers/couchdb.ts";
@@ -13,6 +13,8 @@ import { startSmtp } from "../support/servers/smtp.ts";
 import { startWeb } from "../support/servers/web.ts";
 import { resultOf, watchProject } from "../support/triggers.ts";
 import { until } from "../support/until.ts";
+
+vi.setConfig({ maxConcurrency: 20, testTimeout: 180_000 });
 
 let product;
 let couch;

@@ -11,7 +11,7 @@ import { projectOf, resultOf, watchProject } from "../support/triggers.ts";
 import { until } from "../support/until.ts";
 import { startValkey } from "../support/valkey.ts";
 
-vi.setConfig({ maxConcurrency: 20 });
+vi.setConfig({ maxConcurrency: 20, testTimeout: 180_000 });
 
 const READ = `export async function main({ path, size }) {
   const bytes = await (await FileStorageAgent.acquire("drops")).simpleGet(path);

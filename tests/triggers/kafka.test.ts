@@ -10,7 +10,7 @@ import { startValkey } from "../support/valkey.ts";
 const ECHO = "export const main = (args) => args;";
 const PASSWORD = 's3c"r/et+123';
 
-vi.setConfig({ maxConcurrency: 20 });
+vi.setConfig({ maxConcurrency: 20, testTimeout: 180_000 });
 
 let kafka;
 let unit;

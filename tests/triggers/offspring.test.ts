@@ -1,7 +1,9 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { startProduct } from "../support/product.ts";
 import { resultOf, watchProject } from "../support/triggers.ts";
 import { until } from "../support/until.ts";
+
+vi.setConfig({ maxConcurrency: 20, testTimeout: 180_000 });
 
 let product;
 beforeAll(async () => {

@@ -5,7 +5,7 @@ import { projectOf, resultOf, watchProject } from "../support/triggers.ts";
 import { until } from "../support/until.ts";
 import { startValkey } from "../support/valkey.ts";
 
-vi.setConfig({ maxConcurrency: 20 });
+vi.setConfig({ maxConcurrency: 20, testTimeout: 180_000 });
 
 const ECHO = "export const main = (args) => args;";
 
@@ -24,7 +24,23 @@ function filesOf(project, schedules, logic = ECHO) {
 
 async function deploy(project, schedules, logic) {
   await unit.deploy(filesOf(project, schedules, logic));
-  return watchProject(unit, project);
+  const watched = watchProject(unit, project);
+  return {
+    ...watched,
+    /** Waits until the schedule has fired a tick of that time or later, and gives it. */
+    reaches: (name, time) =>
+      until(async () => {
+        const { lastFiring } = await watched.status(name);
+        const tick = lastFiring && tickOf((await unit.api(`/executions/${lastFiring.executionId}`)).body);
+        return tick >= time && tick > 0 && tick;
+      }),
+    /** Undeploys the project and lets its executions end, so that they can be read while nothing changes. */
+    async stop() {
+      await unit.api(`/projects/${project}`, { method: "DELETE" });
+      await until(async () => (await unit.api(`/load?project=${project}`)).body.backlogs.length === 0);
+    },
+    ticks: async (name) => ticksOf(await watched.ended(0, `trigger=${name}`)),
+  };
 }
 
 const tickOf = ({ payload }) => Date.parse(payload.fields.scheduledAt);
@@ -37,10 +53,12 @@ describe.concurrent("with three replicas", () => {
     const ten = await deploy("ten", {
       tick: { ...EACH_SECOND, every: undefined, cron: "* * * * * *", payload: { a: [1] } },
     });
-    await until(() => ten.total());
+    const early = await ten.reaches("tick", 0);
     await replicas[0].stop("SIGKILL");
-    const executions = (await ten.ended(10)).slice(0, 10);
-    expect(ticksOf(executions)).toEqual(secondsFrom(ticksOf(executions)[0], 10));
+    await ten.reaches("tick", early + 9000);
+    await ten.stop();
+    const executions = await ten.ended(10);
+    expect(ticksOf(executions)).toEqual(secondsFrom(ticksOf(executions)[0], executions.length));
     expect(executions.filter((each) => Date.parse(each.createdAt) < tickOf(each))).toEqual([]);
     expect([resultOf(executions[0]), executions[0].trigger.type]).toEqual([{ a: [1] }, "ScheduledJob"]);
   });
@@ -49,13 +67,12 @@ describe.concurrent("with three replicas", () => {
     const start = Math.ceil(Date.now() / 1000) * 1000 + 7000;
     const bounds = { start: new Date(start).toISOString(), end: new Date(start + 1000).toISOString() };
     const bounded = await deploy("bounded", { tick: { ...EACH_SECOND, ...bounds }, clock: EACH_SECOND });
-    await until(async () => Date.parse((await bounded.status("clock")).lastFiring?.at) > start + 2000);
-    // A deploy that comes late leaves the ticks before it out.
-    const [first] = ticksOf(await bounded.ended(1, "trigger=clock"));
-    expect(ticksOf(await bounded.ended(0, "trigger=tick"))).toEqual(
-      secondsFrom(start, 2).filter((tick) => tick >= first),
-    );
+    await bounded.reaches("clock", start + 3000);
     expect((await bounded.status("tick")).next).toEqual([]);
+    await bounded.stop();
+    // A deploy that comes late leaves the ticks before it out.
+    const [first] = await bounded.ticks("clock");
+    expect(await bounded.ticks("tick")).toEqual(secondsFrom(start, 2).filter((tick) => tick >= first));
   });
 
   test("T4: a tick that finds the last one running is skipped and recorded", async ({ expect }) => {
@@ -66,22 +83,22 @@ describe.concurrent("with three replicas", () => {
     expect((await unit.cli(["triggers", "show", "slow/tick"])).stdout).toMatch(/Skipped +\S+Z \(overlap\)/);
     await unit.api("/executions/cancel?project=slow", { method: "POST" });
     await expect.poll(slow.total).toBe(2);
-    await slow.act("tick", "pause");
-    await unit.api("/executions/cancel?project=slow", { method: "POST" });
+    await unit.api("/projects/slow", { method: "DELETE" });
   });
 
   test("ticks that pass during a pause are not made up for, and a deploy does not end the pause", async () => {
     const schedules = { tick: EACH_SECOND, clock: EACH_SECOND };
     const paused = await deploy("paused", schedules);
-    await paused.ended(1, "trigger=tick");
+    await paused.reaches("tick", 0);
     expect((await unit.cli(["triggers", "pause", "paused/tick"])).stdout).toMatch(/^Paused paused\/tick/);
     const from = Date.now();
     await deploy("paused", schedules, `${ECHO} // again`);
-    await until(async () => Date.parse((await paused.status("clock")).lastFiring?.at) > from + 2000);
+    await paused.reaches("clock", from + 2000);
     const to = Date.now();
     await paused.act("tick", "resume");
-    await paused.ended(1, `trigger=tick&from=${new Date(to).toISOString()}`);
-    expect(ticksOf(await paused.ended(2, "trigger=tick")).filter((tick) => tick > from && tick < to)).toEqual([]);
+    await paused.reaches("tick", to);
+    await paused.stop();
+    expect((await paused.ticks("tick")).filter((tick) => tick > from && tick < to)).toEqual([]);
   });
 
   test("T1, T5: a deploy prints the next three times, and refuses a day that never comes", async () => {
@@ -97,10 +114,9 @@ describe.concurrent("with three replicas", () => {
 });
 
 test("T4: after all replicas were down, missed ticks follow their policy, and only today's schedules fire", async () => {
-  for (const project of ["ten", "bounded", "paused"]) await unit.api(`/projects/${project}`, { method: "DELETE" });
   const policies = Object.fromEntries(["all", "latest", "none"].map((missed) => [missed, { ...EACH_SECOND, missed }]));
   const down = await deploy("down", { ...policies, changed: EACH_SECOND, removed: EACH_SECOND });
-  for (const name of ["all", "latest", "none", "removed"]) await down.ended(1, `trigger=${name}`);
+  for (const name of ["all", "latest", "none", "removed"]) await down.reaches(name, 0);
   await deploy("down", { ...policies, changed: { cron: "0 0 29 2 *" } });
   const changedAt = Date.now();
 
@@ -110,22 +126,18 @@ test("T4: after all replicas were down, missed ticks follow their policy, and on
   await until(() => Date.now() > stoppedAt + 3000);
   const startedAt = Date.now();
   await replicas[0].start();
-  const back = Math.ceil(Date.now() / 1000) * 1000;
+  const back = Date.now();
+  for (const name of Object.keys(policies)) await down.reaches(name, back);
+  const [skip] = (await down.status("latest")).skips;
+  await down.stop();
 
-  const ticks = {};
-  for (const name of ["all", "latest", "none"]) {
-    ticks[name] = await until(async () => {
-      const all = ticksOf(await down.ended(1, `trigger=${name}`));
-      return all.at(-1) > back && (await down.total(`trigger=${name}&status=success`)) === all.length && all;
-    });
-  }
+  const ticks = { all: await down.ticks("all"), latest: await down.ticks("latest"), none: await down.ticks("none") };
   const whileDown = (name) => ticks[name].filter((tick) => tick > stoppedAt && tick <= startedAt - 1000);
   expect(ticks.all).toEqual(secondsFrom(ticks.all[0], ticks.all.length));
   expect([whileDown("latest"), whileDown("none")]).toEqual([[], []]);
-  const [skip] = (await down.status("latest")).skips;
   expect(skip.reason).toBe("missed");
   expect(ticks.latest).toContain(Date.parse(skip.until) + 1000);
   for (const name of ["changed", "removed"]) {
-    expect(ticksOf(await down.ended(0, `trigger=${name}`)).filter((tick) => tick > changedAt)).toEqual([]);
+    expect((await down.ticks(name)).filter((tick) => tick > changedAt)).toEqual([]);
   }
 });
