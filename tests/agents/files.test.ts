@@ -48,7 +48,7 @@ describe.each(["s3", "sftp", "ftp", "ftps", "local"])("%s", (kind) => {
         await files.createDirAll("odd/x/y");
         await files.simplePut("odd/bytes", "first");
         await files.simplePut("odd/bytes", new Uint8Array([0, 255, 128, 13, 10]));
-        await files.simplePut("odd/empty", "");
+        for (let count = 0; count < 5; count++) await files.simplePut("odd/empty", "");
         for (const name of names) await files.delete(`odd/in/${name}`);
         const [bytes, empty] = [[...(await files.simpleGet("odd/bytes"))], [...(await files.simpleGet("odd/empty"))]];
         return {

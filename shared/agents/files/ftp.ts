@@ -98,7 +98,9 @@ function createLinkGuard(): (ftp: Ftp, path: string) => Promise<void> {
 }
 
 /** The driver would end an empty upload before its TLS handshake, which makes servers drop the whole session. */
-async function* onceSecure({ ftp: { dataSocket } }: Client, content: Content): AsyncIterable<Uint8Array> {
+async function* onceSecure(client: Client, content: Content): AsyncIterable<Uint8Array> {
+  // The socket exists only once the driver begins to read.
+  const { dataSocket } = client.ftp;
   if (dataSocket instanceof TLSSocket && !dataSocket.authorized) await once(dataSocket, "secureConnect");
   yield* chunksOf(content);
 }
