@@ -1,4 +1,4 @@
-import { globSync, readFileSync } from "node:fs";
+import { existsSync, globSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { Command } from "commander";
 import { describe, expect, test } from "vitest";
@@ -121,4 +121,25 @@ describe("the reference is current; `npm test -- tests/docs.test.ts -u` rewrites
     await unit.serve(["control", "history"]);
     await holds(apiPage((await (await fetch(`${unit.controlUrl}/openapi.json`)).json()).paths), "control-api");
   });
+});
+
+test("every link leads to a file and a heading that exist", () => {
+  const prose = (page) => read(page).replace(FENCE, "");
+  const anchorsOf = (page) =>
+    Array.from(prose(page).matchAll(/^#+ (.*)/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N} _-]/gu, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = PAGES.flatMap((page) =>
+    Array.from(prose(page).matchAll(/\]\((?![a-z]+:)([^)\s]+)\)/g), ([, link]) => link)
+      .filter((link) => {
+        const [path, anchor] = link.split("#");
+        const target = path ? resolve(ROOT, dirname(page), path) : resolve(ROOT, page);
+        return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map((link) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
 });
