@@ -24,7 +24,7 @@ function deployAwkward(client: Client, revision: number): Promise<string> {
       ]),
       triggers: each((name) => [
         name,
-        { type: "http", method: "POST", path: `/awkward/${name}`, auth: "public", processes: [name] },
+        { type: "http", method: "POST", path: `/awkward/${name}`, auth: "public", wait: "2m", processes: [name] },
       ]),
     },
     ...each((name) => [

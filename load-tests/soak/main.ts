@@ -30,7 +30,7 @@ const sources = (await loadSources(moduleNames("sources"))).filter(([, source]) 
 let nextSlot = 0;
 const workload = await startWorkload(installation, sources, () => {
   nextSlot = Math.max(nextSlot, performance.now()) + 1000 / options.rate;
-  return sleep(nextSlot - performance.now());
+  return sleep(Math.max(0, nextSlot - performance.now()));
 });
 const end = new AbortController();
 const chores = runChores(product, end.signal);
