@@ -16,7 +16,7 @@ const FROZEN_TICKS = 30;
 const STARTING_TICKS = 600;
 const MAX_DEFINITIONS = 2000;
 const MAX_DEFINITION_BYTES = 64 * 2 ** 20;
-const LOWER_PRIORITY = 5;
+const LOWER_PRIORITY = 12;
 
 export interface Ending {
   /** Such as `SIGABRT` or `frozen`. */

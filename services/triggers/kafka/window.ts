@@ -133,7 +133,8 @@ export class Window implements PartitionReader {
     // A follower has waited already, and the offset cannot pass it.
     if (follower) this.#ready.unshift(follower);
     else if (order !== undefined) this.#lastOfOrder.delete(order);
-    this.#startReady();
+    // A full window is refilled an eighth at a time, so that its messages go on travelling in large jobs.
+    if (follower || this.#running <= BOUNDS.running * this.#share * (7 / 8)) this.#startReady();
   }
 
   #finish(slot: Slot): void {
