@@ -63,7 +63,7 @@ export function createSlots(options: {
 
   /** Small batches count by their work. Background work makes way for sync calls, with which it shares an event loop. */
   function canCompute({ lane, paceMs }: Line, { batches, fetching, computing, batchSize }: Usage): boolean {
-    if (lane === "background" && performance.now() - syncAt < SYNC_MEMORY_MS) return batches < cores;
+    if (lane === "background" && performance.now() - syncAt < SYNC_MEMORY_MS) return batches < cores / 2;
     if (batches < cores + (lane === "sync" ? 6 : 2)) return true;
     if (paceMs === undefined || fetching >= MAX_FETCHING) return false;
     return (computing + fetching * batchSize) * paceMs < AHEAD_MS[lane === "sync" && isAlone() ? "syncAlone" : lane];
