@@ -52,7 +52,8 @@ export async function measureExcess(seconds: number): Promise<void> {
   for (const [route, env] of [["now"], ["later", { LOGICRAIL_MAX_BACKLOG: BACKLOG }]] as const) {
     const product = await startProduct({ projects: [busyProject("a")], env });
     const target = { url: `${product.gatewayUrl}/a/now`, body: BODY, expect: { status: 200, text: '"done":true' } };
-    const { perSecond: capacity } = await load(target, { connections: 32, seconds: 4 });
+    await load(target, { connections: 256, seconds: 1 });
+    const { perSecond: capacity } = await load(target, { connections: 256, seconds: 3 });
     const [, early, late] = (await offer(product, `/a/${route}`, 2 * capacity, seconds)) as [Period, Period, Period];
     rows.push({ route, capacity, early, late, rate: (early.accepted + late.accepted) / (2 * seconds) });
     await product.stop("SIGKILL");

@@ -2,6 +2,9 @@ import type { Line } from "../../shared/queue/lines.ts";
 
 /** Sync calls are arriving if the last came within this time. */
 const SYNC_MEMORY_MS = 200;
+/** While they come this close together, a background batch is followed by a pause of twice its time, up to a limit. */
+const SYNC_BUSY_MS = 5;
+const LONGEST_PAUSE_MS = 50;
 const MAX_FETCHING = 32;
 /** The work that a worker takes ahead from one line. The only worker gains nothing by leaving sync calls in Redis. */
 const AHEAD_MS = { background: 32, sync: 32, syncAlone: 200 };
@@ -75,6 +78,11 @@ export function createSlots(options: {
     if (change < 0) onRoom();
   }
 
+  function endBatch(usage: Usage): void {
+    usage.batches--;
+    onRoom();
+  }
+
   function createSeat(usage: Usage, size: number, onRest: () => void): Seat {
     let computing = true;
     let loans = 0;
@@ -130,11 +138,13 @@ export function createSlots(options: {
       let computing = sizes.length + 1;
       usage.computing += computing;
       usage.batchSize = sizes.length || usage.batchSize;
+      const startedAt = performance.now();
       const onRest = (): void => {
         usage.computing--;
         if (--computing > 0) return;
-        usage.batches--;
-        onRoom();
+        const time = performance.now();
+        if (line.lane === "sync" || time - syncAt > SYNC_BUSY_MS) endBatch(usage);
+        else setTimeout(endBatch, Math.min(2 * (time - startedAt), LONGEST_PAUSE_MS), usage);
       };
       const seats = sizes.map((size) => createSeat(usage, size, onRest));
       usage.fetching--;

@@ -38,6 +38,8 @@ export interface SandboxOptions {
 
 export interface Sandbox {
   run(request: AttemptRequest): RunningAttempt;
+  /** Whether to keep a process ready for background work too, which otherwise waits half a second for one to start. */
+  keepBackground(wanted: boolean): void;
   /** Attempts that are still running end as `cancelled`. */
   close(): Promise<void>;
 }
@@ -62,10 +64,11 @@ export function createSandbox({ limits, bundle, log, metrics }: SandboxOptions):
   let code: SetUp["code"] | undefined;
   let failedStarts = 0;
   let isClosed = false;
+  let keptRoles: Role[] = ["sync"];
 
   const prepared = runtimeCode().then((built) => {
     code = built;
-    if (!isClosed) startProcess("sync");
+    startKept();
   });
   prepared.catch((error) => log.error({ err: error }, "The SDK could not be bundled"));
 
@@ -75,6 +78,11 @@ export function createSandbox({ limits, bundle, log, metrics }: SandboxOptions):
     const process = new SandboxProcess(role, setUp, supervision);
     processes.push(process);
     return process;
+  }
+
+  function startKept(): void {
+    if (!code || isClosed) return;
+    for (const role of keptRoles) if (!processes.some((each) => each.role === role)) startProcess(role);
   }
 
   function place(job: Job): void {
@@ -202,10 +210,10 @@ export function createSandbox({ limits, bundle, log, metrics }: SandboxOptions):
   };
 
   const sweep = setInterval(() => {
-    const kept = sharedProcess(processes, "sync");
+    const kept = keptRoles.map((role) => sharedProcess(processes, role));
     for (const process of processes) {
       const idleMs = process.jobs.size === 0 ? performance.now() - process.idleSince : 0;
-      if (process !== kept && idleMs > (process.role === "alone" ? IDLE_MS / 6 : IDLE_MS)) process.kill("idle");
+      if (!kept.includes(process) && idleMs > (process.role === "alone" ? IDLE_MS / 6 : IDLE_MS)) process.kill("idle");
     }
   }, IDLE_MS / 6).unref();
 
@@ -214,6 +222,10 @@ export function createSandbox({ limits, bundle, log, metrics }: SandboxOptions):
       const job = new Job(request, limits);
       place(job);
       return job;
+    },
+    keepBackground(wanted) {
+      keptRoles = wanted ? ["sync", "background"] : ["sync"];
+      startKept();
     },
     async close() {
       isClosed = true;
