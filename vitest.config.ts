@@ -4,6 +4,8 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 // It installs the package twice over, which takes a minute and the registry: `npm test -- --mode install`.
 const INSTALL = "tests/install.test.ts";
 
+const isWholeSuite = process.argv.at(-1) === "run";
+
 /** These spend minutes waiting out leases and failovers, so they start first and the rest run beside them. */
 const WAITING = /\/(cluster|chaos|recovery)\.test\.ts$/;
 
@@ -20,6 +22,7 @@ export default defineConfig(({ mode }) => ({
       mode === "install"
         ? [INSTALL]
         : ["{cli,infra,load-tests,services,shared,tests}/**/*.test.{ts,tsx}", `!${INSTALL}`],
+    globalSetup: isWholeSuite ? ["tests/support/install-programs.ts"] : [],
     setupFiles: ["tests/support/setup.ts"],
     // isolated-vm needs this flag, and a native addon needs a process of its own.
     pool: "forks",
